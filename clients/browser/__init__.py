@@ -1,0 +1,1 @@
+"""The browser module and demo page, which the service installs as `service.demo`."""

@@ -1,0 +1,1 @@
+"""Sessions, transports and the command line, around the tracker."""

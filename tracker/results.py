@@ -1,0 +1,64 @@
+"""What the tracker reports. Coordinates are pixels, from the centre of the top left one."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from tracker.points import Doubles
+
+State: TypeAlias = Literal["tracked", "coasting", "detected"]
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """From forehead to chin."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True, slots=True)
+class Pose:
+    """Degrees, positive as the nose turns to the image's right (yaw) or up (pitch), and as the
+    head tips clockwise (roll)."""
+
+    yaw: float
+    pitch: float
+    roll: float
+
+
+@dataclass(frozen=True, slots=True)
+class Openness:
+    """From 0, shut, to 1. Left and right are the subject's own."""
+
+    left_eye: float
+    right_eye: float
+    mouth: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Face:
+    """One face. The last four fields are None unless `state` is `tracked`."""
+
+    id: int
+    state: State
+    confidence: float
+    """The chance that the landmarks are right."""
+    box: Box
+    landmarks: Doubles | None = None
+    """(68, 2), in iBUG order."""
+    visibility: Doubles | None = None
+    """(68,), low where a point is covered, out of the frame or on the far side of the head."""
+    pose: Pose | None = None
+    openness: Openness | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    frame: int
+    """How many frames came before this one."""
+    timestamp_ms: float
+    width: int
+    height: int
+    faces: list[Face]

@@ -1,0 +1,7 @@
+"""The upright grey crop on which every landmark stage works."""
+
+CROP_PX = 128
+# Wide enough to keep the jaw in view when the start is a fifth of a face off.
+CROP_FACES = 1.45
+FACE_PX = CROP_PX / CROP_FACES
+CROP_CENTRE = (CROP_PX - 1) / 2 * (1 + 1j)

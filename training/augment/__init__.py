@@ -1,0 +1,1 @@
+"""What webcams do to faces, done to training pictures."""

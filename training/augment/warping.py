@@ -1,0 +1,57 @@
+"""Affine maps of pictures and their points, and pasting one picture on another."""
+
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from tracker.points import Pixels, Shape
+
+
+class Affine(NamedTuple):
+    """`target = along * source + across * conjugate(source) + shift`; `across` shears or mirrors."""
+
+    along: complex
+    across: complex
+    shift: complex
+
+    @classmethod
+    def carrying(
+        cls, source: complex, target: complex, along: complex, across: complex = 0j
+    ) -> "Affine":
+        return cls(along, across, target - along * source - across * source.conjugate())
+
+    @property
+    def scale(self) -> float:
+        return float(abs(abs(self.along) ** 2 - abs(self.across) ** 2) ** 0.5)
+
+    def points(self, source: Shape) -> Shape:
+        return self.along * source + self.across * source.conj() + self.shift
+
+    def picture(self, source: Pixels, side: int, border: int = cv2.BORDER_REPLICATE) -> Pixels:
+        return self._draw(source, np.empty((side, side), np.uint8), border)
+
+    def onto(self, source: Pixels, ground: Pixels) -> Pixels:
+        """Draw over `ground`, which shows wherever the source ends."""
+        return self._draw(source, ground, cv2.BORDER_TRANSPARENT)
+
+    def _draw(self, source: Pixels, target: Pixels, border: int) -> Pixels:
+        along, across, shift = self
+        shrink = min(int(0.75 / self.scale + 0.5), *source.shape)
+        if shrink > 1:  # bilinear sampling alone would alias
+            height, width = source.shape[0] // shrink, source.shape[1] // shrink
+            whole = source[: height * shrink, : width * shrink]
+            source = cast("Pixels", cv2.resize(whole, (width, height), None, 0, 0, cv2.INTER_AREA))
+            corner = (shrink - 1) / 2 * (1 + 1j)
+            shift += along * corner + across * corner.conjugate()
+            along, across = along * shrink, across * shrink
+        x, y = along + across, 1j * (along - across)
+        matrix = np.array([[x.real, y.real, shift.real], [x.imag, y.imag, shift.imag]])
+        cv2.warpAffine(source, matrix, target.shape[::-1], target, cv2.INTER_LINEAR, border)
+        return target
+
+
+def blend(ground: Pixels, figure: Pixels, opacity: Pixels) -> None:
+    """Paint `figure` on `ground` in place; `opacity` runs from 0 to 255."""
+    kept = cv2.multiply(ground, cv2.bitwise_not(opacity), scale=1 / 255)
+    ground[:] = cv2.add(kept, cv2.multiply(figure, opacity, scale=1 / 255))

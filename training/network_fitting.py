@@ -1,0 +1,115 @@
+"""What the two networks share: layers, the resumable training loop, and export."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from training.augment.chance import Chance
+
+_CHECKPOINT_STEPS = 500
+_LEARNING_RATE = 4e-3
+
+
+def convolution(inputs: int, outputs: int, stride: int = 1, side: int = 3) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.branch = convolution(channels, channels)[:2]
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.relu(features + self.branch(features))
+
+
+def _as_matrix(weights: Tensor) -> Tensor:
+    """Channels-last filters as one row each, in the same memory, since Muon takes only matrices."""
+    return weights.permute(0, 2, 3, 1).flatten(1) if weights.ndim == 4 else weights
+
+
+def fit(
+    network: nn.Module,
+    batch_loss: Callable[[float], Tensor],
+    steps: int,
+    chance: Chance,
+    checkpoint: Path,
+) -> None:
+    """Minimise `batch_loss(progress)`, going on from `checkpoint` if it is there.
+
+    Layers named `head` and `stem` and all vectors learn by AdamW, the rest by Muon.
+    """
+    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    hidden: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
+    for name, weights in network.named_parameters():
+        is_hidden = weights.ndim > 1 and not name.startswith(("head", "stem"))
+        (hidden if is_hidden else others).append(weights)
+    matrices = [_as_matrix(weights.data) for weights in hidden]
+    optimisers = [
+        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, weight_decay=0.0, betas=(0.9, 0.98)),
+    ]
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        done = saved["step"]
+        network.load_state_dict(saved["network"])
+        chance.setstate(saved["chance"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+    bar = tqdm(range(done, steps), checkpoint.stem, steps, initial=done, mininterval=5)
+    recent_loss = 0.0
+    for step in bar:
+        loss = batch_loss(step / steps)
+        network.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        for matrix, weights in zip(matrices, hidden, strict=True):
+            assert weights.grad is not None
+            matrix.grad = _as_matrix(weights.grad)
+        for optimiser in optimisers:
+            rate = _LEARNING_RATE * min((step + 1) / 100, 1.002 - step / steps)
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+        recent_loss += (loss.item() - recent_loss) / min(step - done + 1, 100)
+        bar.set_postfix(loss=recent_loss, refresh=False)
+        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps:
+            saved = {
+                "step": step + 1,
+                "network": network.state_dict(),
+                "chance": chance.getstate(),
+                "optimisers": [optimiser.state_dict() for optimiser in optimisers],
+            }
+            torch.save(saved, checkpoint.with_suffix(".part"))
+            checkpoint.with_suffix(".part").replace(checkpoint)
+
+
+def export(network: nn.Module, example: Tensor, free_axes: tuple[int, ...], path: Path) -> None:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    network.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    program = torch.onnx.export(
+        network,
+        (example,),
+        input_names=["image"],
+        output_names=["answer"],
+        dynamic_shapes=(dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC),),
+        opset_version=18,
+        verbose=False,
+    )
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes stack traces, with the trainer's file paths, on every part.
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        del part.metadata_props[:]
+    del graph.value_info[:]
+    onnx.save(model, path)
