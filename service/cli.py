@@ -1,0 +1,38 @@
+"""The `steadyface` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+# Each command is a module with `add_arguments` and `run`.
+_COMMANDS = {
+    "serve": ("service.serve", "run the face-tracking service"),
+    "track": ("service.track.command", "track the faces in a video, an image or a folder"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else list(argv)
+    # Our matrices are small, so BLAS threads would only spin. numpy reads this when imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    parser = argparse.ArgumentParser(prog="steadyface", description="Track faces in video.")
+    parser.add_argument("--version", action="version", version=version("steadyface"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (module_name, summary) in _COMMANDS.items():
+        command_parser = commands.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported: neither should wait for the other's libraries.
+        if words[:1] == [name]:
+            command = import_module(module_name)
+            command.add_arguments(command_parser)
+            command_parser.set_defaults(run=command.run)
+    arguments = parser.parse_args(words)
+    exit_code: int = arguments.run(arguments)
+    return exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,55 @@
+"""Real servers for tests to talk to."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+
+import pytest
+import redis
+
+from benchmarks.load.server import Server, free_port, running_server
+
+__all__ = ["Server", "eventually", "free_port", "need", "running_redis", "running_server"]
+
+
+def need(program, reason=None):
+    """The path of a program that pip does not install. Without it: a skip, or in CI a failure."""
+    path = shutil.which(program) if program else None
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason or f"needs {program}")
+    return path
+
+
+def eventually(check, timeout_s=20):
+    """The first true value of `check()`."""
+    deadline = time.monotonic() + timeout_s
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"still {value!r} after {timeout_s} s"
+        time.sleep(0.02)
+    return value
+
+
+@contextmanager
+def running_redis(port):
+    """An empty redis-server on loopback that keeps nothing on disk. Gives its process."""
+
+    def answers():
+        try:
+            with redis.Redis("127.0.0.1", port, retry=None) as client:
+                return client.ping()
+        except redis.ConnectionError:
+            return False
+
+    command = [need("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process,
+    ):
+        try:
+            eventually(answers)
+            yield process
+        finally:
+            process.kill()
