@@ -37,7 +37,7 @@ _READABLE: dict[str, tuple[bytes, Callable[[io.BytesIO], Image.Image]]] = {
     "PNM": (rb"P[56]\s", PpmImageFile),
 }
 _CONVERT = f"convert it to one of {', '.join(_READABLE)}"
-_SEND_BYTES = "send the image file's own bytes, as curl does with --data-binary @FILE"
+_SEND_BYTES = "give the image file's own bytes (with curl, --data-binary @FILE)"
 
 # What people send by mistake: how it starts, its name and the mend. The first match counts.
 _MISTAKES = [
@@ -94,6 +94,10 @@ def inspect_image(data: bytes, max_pixels: int) -> ImageHeader:
     name = _format_of(data)
     try:
         image = _READABLE[name][1](io.BytesIO(data))
+    except Image.DecompressionBombError as error:  # The WebP reader has a ceiling of its own.
+        raise TooManyPixelsError(
+            f"the image has too many pixels, and the limit is {max_pixels:,}; scale it down"
+        ) from error
     except Exception as error:  # Pillow's parsers fail on damaged input in every way.
         raise _damaged(name) from error
     width, height = image.size
@@ -180,8 +184,8 @@ def _format_of(data: bytes) -> str:
 
 def _damaged(name: str) -> DecodeError:
     return DecodeError(
-        f"the {name} image is truncated or damaged; check that the whole file arrives unchanged "
-        "(curl needs --data-binary, not -d)"
+        f"the {name} image is truncated or damaged; check that the whole file was copied or sent "
+        "unchanged (with curl, use --data-binary)"
     )
 
 
