@@ -37,6 +37,17 @@ class Placement(NamedTuple):
     def size(self) -> float:
         return abs(self.axis)
 
+    def distance(self, other: "Placement") -> float:
+        """Between the centres, in sizes of the larger face."""
+        return abs(self.centre - other.centre) / max(self.size, other.size)
+
+    def size_ratio(self, other: "Placement") -> float:
+        return max(self.size, other.size) / min(self.size, other.size)
+
+    def coincides(self, other: "Placement") -> bool:
+        """Whether the two are too close to be two faces that can both be seen."""
+        return self.distance(other) < 0.42 and self.size_ratio(other) < 2.5
+
     @classmethod
     def of_shape(cls, shape: Shape) -> "Placement":
         return cls(*centre_and_axis(shape))
@@ -85,3 +96,10 @@ def box_around(shape: Shape) -> tuple[float, float, float, float]:
     width = upright * extent.real + (1 - upright) * extent.imag
     height = upright * extent.imag + (1 - upright) * extent.real
     return centre.real - width / 2, centre.imag - height / 2, width, height
+
+
+def fill_box(shape: Shape, x: float, y: float, width: float, height: float) -> Shape:
+    """An upright `shape`, stretched so that `box_around` gives this box."""
+    left, top, own_width, own_height = box_around(shape)
+    across, down = (shape.real - left) / own_width, (shape.imag - top) / own_height
+    return np.asarray(x + width * across + 1j * (y + height * down), np.complex128)

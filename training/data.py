@@ -51,6 +51,15 @@ class Corpus:
     backgrounds: list[Scene]
     occluders: list[Pixels]
 
+    @cached_property
+    def digest(self) -> str:
+        arrays = [array for face in self.faces for array in (face.grey, face.shape)]
+        arrays += [a for scene in self.scenes + self.backgrounds for a in (scene.grey, scene.boxes)]
+        checksum = 0
+        for array in arrays + self.occluders:
+            checksum = zlib.crc32(array.tobytes(), checksum)
+        return f"{checksum:08x}"
+
     def training_faces(self) -> list[LabelledFace]:
         return [face for face in self.faces if not face.held_out]
 

@@ -99,7 +99,9 @@ class FaceCrops:
             if chance.happens(0.5):
                 place = Placement(centre + axis * chance.turn() * chance.uniform(0.75, 1.1), axis)
             else:
-                place = Placement(centre + axis * chance.offset(0.3), axis * chance.uniform(0.2, 0.4))
+                place = Placement(
+                    centre + axis * chance.offset(0.3), axis * chance.uniform(0.2, 0.4)
+                )
         else:
             grey, place = self._empty_place()
         pixels = self._misplace(place, False).picture(grey, CROP_PX)

@@ -21,7 +21,9 @@ _CELLS = (_CELL_STEPS + 1j * _CELL_STEPS[:, None]).ravel()
 # One level of the pyramid answers for these sizes. Faces just outside cost nothing either way.
 _SMALLEST_PX, _LARGEST_PX, _IGNORED_UP_TO_PX = 13, 56, 90
 _OVAL = cv2.GaussianBlur(
-    cv2.ellipse(np.zeros((64, 64), np.uint8), (32, 32), (22, 26), 0, 0, 360, (255,), -1), (0, 0), 2.5
+    cv2.ellipse(np.zeros((64, 64), np.uint8), (32, 32), (22, 26), 0, 0, 360, (255,), -1),
+    (0, 0),
+    2.5,
 )
 
 
@@ -51,7 +53,9 @@ class SceneCrops:
         for _ in range(chance.choice([0, 0, 1, 2, 3])):
             faces = self._paste(pixels, faces)
         if chance.happens(0.12):
-            self._occluders.cover(pixels, chance, _MIDDLE + chance.offset(35), chance.uniform(12, 30))
+            self._occluders.cover(
+                pixels, chance, _MIDDLE + chance.offset(35), chance.uniform(12, 30)
+            )
         return SceneCrop(degrade(pixels, chance, 0.6, 1.8), *_targets(faces))
 
     def _scene(self) -> tuple[Pixels, Doubles]:

@@ -1,0 +1,1 @@
+"""The Active Appearance Model, constrained by temporal matching and face segmentation."""

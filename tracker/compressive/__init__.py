@@ -1,0 +1,1 @@
+"""Compressive Tracking: section 3.2 of the fusion paper."""

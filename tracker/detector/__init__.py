@@ -1,0 +1,1 @@
+"""Finding faces in a whole frame."""

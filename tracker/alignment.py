@@ -1,0 +1,100 @@
+"""Putting 68 points on the face near a placement, and judging the result."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.aam.appearance import reconstruction_error
+from tracker.aam.fitter import Guess, look
+from tracker.aam.views import choose_view
+from tracker.confidence import Signs
+from tracker.crops import Crop
+from tracker.head import orientation
+from tracker.models.folder import Models
+from tracker.placement import Placement
+from tracker.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
+from tracker.sdm.cascade import descend
+from tracker.sdm.face_crop import CROP_CENTRE, FACE_PX, cut_face
+from tracker.sdm.features import similarity
+from tracker.sdm.first_stage import Estimate, estimate
+
+_MOST_CROPS = 3
+# Within this shift and this change of axis, the face is placed as the cascade was trained.
+_SETTLED_SHIFT, _SETTLED_AXIS = 0.06, 0.11
+# Under this logit there is no face, and the later stages would be wasted.
+_HOPELESS_LOGIT = -3.0
+
+
+class Fit(NamedTuple):
+    crop: Crop
+    on_crop: Shape
+    shape: Shape
+    """In frame pixels."""
+    placement: Placement
+    visibility: Doubles
+    template: Floats
+    signs: Signs
+    confidence: float
+    view: int
+    guess: Guess | None
+    """The crop seen through the AAM's view, at SDM's points."""
+
+
+class Aligner(NamedTuple):
+    models: Models
+    asks_aam: bool = True
+
+    def align(
+        self,
+        frame: Pixels,
+        start: Placement,
+        template: Floats | None = None,
+        view: int | None = None,
+    ) -> Fit | None:
+        """None if nothing there is like a face. `template` and `view` are the last frame's."""
+        for _ in range(_MOST_CROPS):
+            crop = cut_face(frame, start)
+            first = estimate(self.models.first_stage, crop.pixels)
+            if first.face_logit < _HOPELESS_LOGIT:
+                return None
+            centre, axis = Placement.of_shape(first.shape)
+            shift, change = abs(centre - CROP_CENTRE) / FACE_PX, abs(axis / FACE_PX - 1)
+            if shift < _SETTLED_SHIFT and change < _SETTLED_AXIS:
+                break
+            start = Placement(crop.to_frame(centre), crop.step * axis)
+        return self.refine(crop, first, template, view)
+
+    def refine(self, crop: Crop, first: Estimate, previous: Floats | None, view: int | None) -> Fit:
+        models = self.models
+        on_crop, template = descend(models.cascade, crop.pixels, first.shape, first.visibility)
+        view = choose_view(orientation(models.head.to_camera, on_crop)[0], view)
+        guess, appearance_error = None, math.nan
+        if self.asks_aam:
+            model, (mesh, appearance), _ = models.views[view]
+            guess = look(model, mesh, crop.pixels, on_crop)
+            appearance_error = reconstruction_error(appearance, guess.warped) / float(
+                appearance.lost_error
+            )
+        signs = Signs(
+            first.face_logit,
+            first.log_error,
+            math.log(np.abs(on_crop - first.shape).sum() / POINT_COUNT + 0.1),
+            first.visibility.sum() / POINT_COUNT,
+            math.nan if previous is None else similarity(previous, template),
+            appearance_error,
+        )
+        shape, confidence = crop.to_frame(on_crop), models.judge.confidence(signs)
+        placement = Placement.of_shape(shape)
+        return Fit(
+            crop,
+            on_crop,
+            shape,
+            placement,
+            first.visibility,
+            template,
+            signs,
+            confidence,
+            view,
+            guess,
+        )

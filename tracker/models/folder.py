@@ -1,0 +1,124 @@
+"""A model folder: two ONNX networks, plain arrays, and a manifest that vouches for them."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.aam.views import YAW_RANGES, View
+from tracker.confidence import Judge
+from tracker.errors import ModelError
+from tracker.head import Head
+from tracker.network import Network
+from tracker.sdm.cascade import Cascade
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+VIEW_FILES = tuple(f"aam_view_{index}.npz" for index in range(len(YAW_RANGES)))
+FILES = ("detector.onnx", "first_stage.onnx", "cascade.npz", "head.npz", "judge.npz", *VIEW_FILES)
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Everything learned. It never changes, so all trackers and threads can share one."""
+
+    detector: Network
+    first_stage: Network
+    cascade: Cascade
+    head: Head
+    judge: Judge
+    views: tuple[View, ...]
+
+
+def load_models(folder: Path | str | None = None) -> Models:
+    """The models in `folder`, or the shipped ones."""
+    return _shipped() if folder is None else _load(Path(folder))
+
+
+@cache
+def _shipped() -> Models:
+    return _load(Path(__file__).parent)
+
+
+def _load(folder: Path) -> Models:
+    digests = _read_manifest(folder / MANIFEST)
+    files = {name: _read(folder / name) for name in FILES}
+    for name, content in files.items():
+        if hashlib.sha256(content).hexdigest() != digests.get(name):
+            raise ModelError(
+                f"model file {folder / name} is damaged: it does not match {MANIFEST}; "
+                "copy the folder again, or retrain"
+            )
+    return Models(
+        Network(files["detector.onnx"]),
+        Network(files["first_stage.onnx"]),
+        decode(Cascade, files["cascade.npz"]),
+        decode(Head, files["head.npz"]),
+        decode(Judge, files["judge.npz"]),
+        tuple(decode(View, files[name]) for name in VIEW_FILES),
+    )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ModelError(f"cannot read model file {path}: {error.strerror}") from error
+
+
+def _read_manifest(path: Path) -> dict[str, str]:
+    content = _read(path)
+    try:
+        manifest = json.loads(content)
+        version, digests = manifest["format"], dict(manifest["sha256"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise ModelError(f"model file {path} is damaged: {error!r}") from error
+    if version != FORMAT:
+        raise ModelError(f"{path} has model format {version!r}, but this version reads {FORMAT}")
+    return digests
+
+
+def write_manifest(folder: Path) -> None:
+    digests = {name: hashlib.sha256(_read(folder / name)).hexdigest() for name in FILES}
+    (folder / MANIFEST).write_text(
+        json.dumps({"format": FORMAT, "sha256": digests}, indent=2) + "\n"
+    )
+
+
+def encode(record: tuple[Any, ...]) -> bytes:
+    """Named tuples of arrays, nested to any depth, as an `.npz` file."""
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **dict(_flatten(record, "")))
+    return buffer.getvalue()
+
+
+def decode(kind: type[Record], content: bytes) -> Record:
+    with np.load(io.BytesIO(content)) as arrays:
+        return _assemble(kind, dict(arrays), "")
+
+
+def _flatten(record: tuple[Any, ...], prefix: str) -> Iterator[tuple[str, NDArray[Any]]]:
+    for name, value in zip(get_type_hints(type(record)), record, strict=True):
+        if isinstance(value, tuple):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, np.array(value, order="C")
+
+
+def _assemble(kind: type[Record], arrays: dict[str, NDArray[Any]], prefix: str) -> Record:
+    fields = [
+        arrays[prefix + name]
+        if prefix + name in arrays
+        else _assemble(hint, arrays, f"{prefix}{name}.")
+        for name, hint in get_type_hints(kind).items()
+    ]
+    return kind(*fields)

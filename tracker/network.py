@@ -1,0 +1,21 @@
+"""Running an ONNX network on the calling thread."""
+
+from typing import cast
+
+import onnxruntime
+
+from tracker.points import Floats
+
+onnxruntime.disable_telemetry_events()
+
+
+class Network:
+    def __init__(self, serialised: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # Sessions are the unit of parallelism; a pool inside each call would only spin.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(serialised, options, ["CPUExecutionProvider"])
+
+    def __call__(self, image: Floats) -> Floats:
+        """The answer for one single-channel image."""
+        return cast("Floats", self._session.run(["answer"], {"image": image[None, None]})[0][0])

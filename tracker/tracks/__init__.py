@@ -1,0 +1,1 @@
+"""One followed face, by each method."""

@@ -1,0 +1,160 @@
+"""What every method keeps and reports of one face."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.alignment import Aligner, Fit
+from tracker.clock import Moment
+from tracker.crops import Crop
+from tracker.placement import Placement, box_around
+from tracker.points import POINT_COUNT, Doubles, Pixels, Shape
+from tracker.reporting import tracked_face
+from tracker.results import Box, Face
+from tracker.search import FOUND_CONFIDENCE
+from tracker.smoothing import smooth
+from tracker.surroundings import cut_surroundings
+from tracker.tracks.identity import Identity
+from tracker.tracks.parts import Parts
+
+# How long an id is kept for a face that is neither tracked nor coasting.
+MISSING_MS = 2000.0
+# A snapshot may be this much older than the frame that follows it.
+_RESUMED_AGE_MS = 500.0
+_VELOCITY_MS = 60.0
+# Over a longer gap the last velocity says nothing.
+_PREDICTABLE_MS = 150.0
+
+
+class Status(Enum):
+    TRACKED = "tracked"
+    COASTING = "coasting"
+    MISSING = "missing"
+    """Not reported, but the face gets its id back if it is found again."""
+
+
+class Scene(NamedTuple):
+    """What a track is given on each frame."""
+
+    frame: Pixels
+    moment: Moment
+    reads_colour: bool
+    smoothing: float
+    tracks: Sequence["Track"]
+
+
+class Track(ABC):
+    needs_landmarks = True
+
+    def __init__(
+        self, face_id: int, shape: Shape, aligner: Aligner, parts: Parts, now_ms: float
+    ) -> None:
+        self.id = face_id
+        self.status = Status.COASTING
+        self.confidence = 0.0
+        self.shape = shape
+        """The last fit, carried along while the track coasts."""
+        self.placement = Placement.of_shape(shape)
+        self.velocity = 0j
+        """Pixels a millisecond."""
+        self.trusted_ms = self.status_ms = now_ms
+        """When the landmarks were last trusted, and when the status last changed."""
+        self.identity = Identity()
+        self._aligner, self._parts = aligner, parts
+        self._shown = shape
+        self._visibility: Doubles = np.ones(POINT_COUNT)
+        self._surroundings: Crop | None = None
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether the track is on its face, as far as its method can tell."""
+        return self.status is (Status.TRACKED if self.needs_landmarks else Status.COASTING)
+
+    @abstractmethod
+    def step(self, scene: Scene) -> None:
+        """Follow the face into a new frame."""
+
+    @abstractmethod
+    def take_up(self, scene: Scene, fit: Fit) -> None:
+        """Begin, or begin again, from a face found on the current frame."""
+
+    def resume(self, scene: Scene, status: Status) -> None:
+        """Go on from a shape that another tracker or method left, perhaps some frames ago."""
+        self.trusted_ms -= _RESUMED_AGE_MS
+        fit = self._aligner.align(scene.frame, self.placement)
+        if status is Status.MISSING:
+            self.enter(status, scene.moment)
+        elif fit and fit.confidence >= FOUND_CONFIDENCE:
+            self.take_up(scene, fit)
+        else:
+            self.step(scene)
+
+    def could_be(self, place: Placement, moment: Moment) -> bool:
+        """Whether the face could have got there: the window widens the longer it is unseen."""
+        unseen_s = (moment.now_ms - self.trusted_ms) / 1000
+        reach = min(0.7 + 2.0 * unseen_s, 3.0)
+        return (
+            place.distance(self.placement) < reach
+            and place.size_ratio(self.placement) < 1.5 + 0.5 * unseen_s
+        )
+
+    def claim(self, scene: Scene, fit: Fit) -> float:
+        """Above zero if `fit` is this track's face, and higher the surer that is."""
+        return float(self.could_be(fit.placement, scene.moment))
+
+    def yield_face(self, scene: Scene) -> None:
+        """The face just fitted belongs to another track."""
+        self.enter(Status.MISSING, scene.moment)
+
+    def rescale(self, scale: float, shift: complex) -> None:
+        """The frames have changed size, so that a point `p` is now at `shift + scale * p`."""
+        self._place(shift + scale * self.shape)
+        self._shown, self.velocity = shift + scale * self._shown, scale * self.velocity
+        if self._surroundings is not None:
+            pixels, origin, step = self._surroundings
+            self._surroundings = Crop(pixels, shift + scale * origin, scale * step)
+
+    def enter(self, status: Status, moment: Moment) -> None:
+        if status is not self.status:
+            self.status, self.status_ms = status, moment.now_ms
+
+    def has_expired(self, moment: Moment) -> bool:
+        return self.status is Status.MISSING and moment.now_ms - self.status_ms > MISSING_MS
+
+    def report(self, width: int, height: int) -> Face:
+        if self.status is not Status.TRACKED:
+            return Face(self.id, "coasting", self.confidence, Box(*box_around(self.shape)))
+        shape, head = self._shown, self._aligner.models.head
+        return tracked_face(self.id, self.confidence, shape, self._visibility, head, width, height)
+
+    def _look_around(self, scene: Scene) -> tuple[Crop | None, Crop, complex]:
+        """The surroundings on the last frame and on this one, and the move expected between."""
+        elapsed_ms, is_seek = scene.moment.elapsed_ms, scene.moment.is_seek
+        expected = 0j if is_seek or elapsed_ms > _PREDICTABLE_MS else self.velocity * elapsed_ms
+        before, centre = self._surroundings, self.placement.centre + expected
+        self._surroundings = cut_surroundings(scene.frame, centre, self.placement.size)
+        return before, self._surroundings, expected
+
+    def _place(self, shape: Shape) -> None:
+        self.shape, self.placement = shape, Placement.of_shape(shape)
+
+    def _move(self, shape: Shape, moment: Moment) -> None:
+        last = self.placement.centre
+        self._place(shape)
+        rate = moment.elapsed_ms / (moment.elapsed_ms + _VELOCITY_MS)
+        self.velocity += rate * ((self.placement.centre - last) / moment.elapsed_ms - self.velocity)
+
+    def _trust(self, scene: Scene, shape: Shape, visibility: Doubles, confidence: float) -> None:
+        moment = scene.moment
+        if self.status is Status.TRACKED and not moment.is_seek:
+            self._move(shape, moment)
+            size = self.placement.size
+            self._shown = smooth(self._shown, shape, size, moment.elapsed_ms, scene.smoothing)
+        else:
+            self._place(shape)
+            self._shown = shape
+        self._visibility, self.confidence, self.trusted_ms = visibility, confidence, moment.now_ms
+        self.enter(Status.TRACKED, moment)
