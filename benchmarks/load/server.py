@@ -16,6 +16,8 @@ import httpx
 import psutil
 
 SERVE = (sys.executable, "-m", "service.cli", "serve")
+SERVE_SLOWLY = (sys.executable, "-m", "benchmarks.load.slowed_server")
+ONE_CORE = ("taskset", "--cpu-list", "0")
 _START_TIMEOUT_S = 180  # the very first start compiles the kernels
 _STOP_TIMEOUT_S = 20
 
@@ -34,8 +36,8 @@ class Server:
 
     @property
     def cpu_s(self) -> float:
-        times = psutil.Process(self.process.pid).cpu_times()
-        return times.user + times.system
+        """From Linux's CPU clock of the process, since /proc counts only hundredths."""
+        return time.clock_gettime((~self.process.pid << 3) | 2)  # as clock_getcpuclockid does
 
     @property
     def resident_mb(self) -> float:

@@ -1,0 +1,86 @@
+"""A frame as it arrived. It is decoded only in a worker thread, when its turn has come."""
+
+from typing import Protocol, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from service.decoding import (
+    PixelFormat,
+    TooManyPixelsError,
+    decode_image,
+    decode_pixels,
+    inspect_image,
+)
+from service.metrics import Transport
+from service.multipart import uploaded_file
+from tracker.points import Pixels
+
+_MAX_TIMESTAMP_MS = 1e15  # beyond it, a float no longer tells milliseconds apart
+_MAX_SIDE_PX = 65535
+
+
+class Frame(Protocol):
+    @property
+    def transport(self) -> Transport: ...
+
+    @property
+    def timestamp_ms(self) -> float | None:
+        """Read after `decode`."""
+
+    def count_pixels(self, max_pixels: int) -> int:
+        """Check the size before any memory is spent on it."""
+
+    def decode(self, *, colour: bool) -> Pixels: ...
+
+
+class FrameFacts(BaseModel):
+    """What a sender may say about a frame, in a query string or a WebSocket text message."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    timestamp_ms: float | None = Field(default=None, ge=-_MAX_TIMESTAMP_MS, le=_MAX_TIMESTAMP_MS)
+    """When the frame was captured, on any clock."""
+    pixels: PixelFormat | None = None
+    """The layout of a body of raw pixels, which also needs width and height."""
+    width: int | None = Field(default=None, ge=1, le=_MAX_SIDE_PX)
+    height: int | None = Field(default=None, ge=1, le=_MAX_SIDE_PX)
+
+    @model_validator(mode="after")
+    def _check_raw_layout(self) -> Self:
+        if not (self.pixels is None) == (self.width is None) == (self.height is None):
+            raise ValueError("pixels, width and height go together")
+        return self
+
+
+FACTS_MEND = "give only timestamp_ms and, for raw pixels, all of pixels, width and height"
+
+
+class Upload:
+    """An image file or raw pixels, bare or inside a multipart form."""
+
+    def __init__(
+        self, data: bytes, facts: FrameFacts, transport: Transport, content_type: str = ""
+    ) -> None:
+        self.transport = transport
+        self.timestamp_ms = facts.timestamp_ms
+        self._data = data
+        self._facts = facts
+        self._content_type = content_type
+
+    def count_pixels(self, max_pixels: int) -> int:
+        self._data = uploaded_file(self._data, self._content_type)
+        width, height = self._facts.width, self._facts.height
+        if not (width and height):
+            self._header = inspect_image(self._data, max_pixels)
+            return self._header.width * self._header.height
+        if width * height > max_pixels:
+            raise TooManyPixelsError(
+                f"{width}x{height} pixels are over the limit of {max_pixels:,}; scale them down"
+            )
+        return width * height
+
+    def decode(self, *, colour: bool) -> Pixels:
+        facts = self._facts
+        if facts.pixels and facts.width and facts.height:
+            return decode_pixels(self._data, facts.pixels, facts.width, facts.height, colour=colour)
+        return decode_image(self._data, self._header, colour=colour)

@@ -1,0 +1,45 @@
+"""The parts of a running service, built once from the settings and reached by every route."""
+
+from starlette.requests import HTTPConnection
+
+from service.access import Keys
+from service.budget import Budget
+from service.sessions.registry import Registry
+from service.sessions.session import Session
+from service.settings import MEGA, Settings
+from service.stills import Stills
+from service.webrtc.peers import Peers
+from service.workers import Workers
+from tracker import Models
+
+
+class Parts:
+    def __init__(self, settings: Settings, models: Models) -> None:
+        self.settings = settings
+        self.keys = Keys(settings.api_keys)
+        self.buffers = Budget(settings.max_buffered_mb * MEGA, "arriving frames")
+        self.workers = Workers(settings)
+        self.stills = Stills(settings, models, self.workers)
+        self.registry = _registry(settings, models, self.workers)
+        self.peers = Peers(settings, self.registry)
+        self.is_draining = False
+
+
+def parts_of(connection: HTTPConnection) -> Parts:
+    parts: Parts = connection.scope["state"]["parts"]
+    return parts
+
+
+async def session_of(connection: HTTPConnection, *, token_in_query: bool = False) -> Session:
+    """The session that the path names, if the caller may use it."""
+    parts = parts_of(connection)
+    caller = parts.keys.caller(connection, token_in_query=token_in_query)
+    return await parts.registry.find(caller, connection.path_params["id"])
+
+
+def _registry(settings: Settings, models: Models, workers: Workers) -> Registry:
+    if settings.redis_url is None:
+        return Registry(settings, models, workers)
+    from service.sessions.shared import SharedRegistry  # a lone server never loads the client
+
+    return SharedRegistry(settings, models, workers, settings.redis_url)
