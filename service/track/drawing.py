@@ -1,0 +1,47 @@
+"""Faces drawn on a frame: green with their points while tracked, an amber box while coasting."""
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from tracker import Face
+from tracker.points import Doubles
+
+_TRACKED_BGR, _COASTING_BGR, _HIDDEN_BGR = (160, 230, 60), (40, 180, 255), (140, 140, 140)
+
+# The jaw, brows and nose, then the closed outlines of the eyes and lips.
+_LINES = [slice(0, 17), slice(17, 22), slice(22, 27), slice(27, 31), slice(31, 36)]
+_LOOPS = [slice(36, 42), slice(42, 48), slice(48, 60), slice(60, 68)]
+
+# OpenCV draws at fractions of a pixel when given fixed-point numbers. Rounded points would shake.
+_FRACTION_BITS = 4
+
+
+def draw_face(canvas: MatLike, face: Face) -> None:
+    box = face.box
+    colour = _COASTING_BGR if face.landmarks is None else _TRACKED_BGR
+    stroke = max(1, round(box.width / 200))
+    corners = _fixed(np.array([[box.x, box.y], [box.x + box.width, box.y + box.height]]))
+    cv2.rectangle(canvas, corners[0], corners[1], colour, stroke, cv2.LINE_AA, _FRACTION_BITS)
+
+    label = f"{face.id} {face.state}" if face.landmarks is None else str(face.id)
+    corner = (max(0, round(box.x)), max(14 * stroke, round(box.y) - 4 * stroke))
+    cv2.putText(
+        canvas, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5 * stroke, colour, stroke, cv2.LINE_AA
+    )
+    if face.landmarks is None or face.visibility is None:
+        return
+
+    points = _fixed(face.landmarks)
+    for parts, closed in ((_LINES, False), (_LOOPS, True)):
+        outlines = [np.array(points[part], np.int32) for part in parts]
+        cv2.polylines(canvas, outlines, closed, colour, stroke, cv2.LINE_AA, _FRACTION_BITS)
+    radius = round(box.width / 110 * 2**_FRACTION_BITS)
+    for point, visibility in zip(points, face.visibility, strict=True):
+        fill = (255, 255, 255) if visibility >= 0.5 else _HIDDEN_BGR
+        cv2.circle(canvas, point, radius, fill, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def _fixed(points: Doubles) -> list[list[int]]:
+    rows: list[list[int]] = np.rint(points * 2**_FRACTION_BITS).astype(int).tolist()
+    return rows
