@@ -25,10 +25,7 @@ def draw_face(canvas: MatLike, face: Face) -> None:
     cv2.rectangle(canvas, corners[0], corners[1], colour, stroke, cv2.LINE_AA, _FRACTION_BITS)
 
     label = f"{face.id} {face.state}" if face.landmarks is None else str(face.id)
-    corner = (max(0, round(box.x)), max(14 * stroke, round(box.y) - 4 * stroke))
-    cv2.putText(
-        canvas, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5 * stroke, colour, stroke, cv2.LINE_AA
-    )
+    _draw_label(canvas, label, round(box.x), round(box.y), colour, stroke)
     if face.landmarks is None or face.visibility is None:
         return
 
@@ -40,6 +37,16 @@ def draw_face(canvas: MatLike, face: Face) -> None:
     for point, visibility in zip(points, face.visibility, strict=True):
         fill = (255, 255, 255) if visibility >= 0.5 else _HIDDEN_BGR
         cv2.circle(canvas, point, radius, fill, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def _draw_label(
+    canvas: MatLike, text: str, x: int, y: int, colour: tuple[int, int, int], stroke: int
+) -> None:
+    font, scale, margin = cv2.FONT_HERSHEY_SIMPLEX, 0.5 * stroke, 3 * stroke
+    (width, height), _ = cv2.getTextSize(text, font, scale, stroke)
+    x, y = max(x, 0), max(y, height + margin)
+    cv2.rectangle(canvas, (x, y - height - margin), (x + width + 2 * margin, y), colour, cv2.FILLED)
+    cv2.putText(canvas, text, (x + margin, y - margin), font, scale, (0, 0, 0), stroke, cv2.LINE_AA)
 
 
 def _fixed(points: Doubles) -> list[list[int]]:

@@ -1,0 +1,12 @@
+// Passes encoded frames on unchanged, and tells the page the RTP timestamp of each.
+
+self.onrtctransform = ({ transformer: { readable, writable } }) => {
+  const tell = new TransformStream({
+    transform(frame, controller) {
+      const rtpTimestamp = frame.getMetadata().rtpTimestamp ?? frame.timestamp;
+      controller.enqueue(frame);
+      self.postMessage(rtpTimestamp);
+    },
+  });
+  readable.pipeThrough(tell).pipeTo(writable);
+};

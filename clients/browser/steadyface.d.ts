@@ -1,0 +1,113 @@
+/** Pixels of the frame as it was sent, whose size the result gives. */
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export interface TrackedFace {
+  id: number;
+  state: "tracked";
+  confidence: number;
+  box: Box;
+  /** 68 points in iBUG order. */
+  landmarks: [x: number, y: number][];
+  visibility: number[];
+  /** Degrees, positive to the image's right, up, and clockwise. */
+  pose: { yaw: number; pitch: number; roll: number };
+  /** From 0, shut, to 1. Left and right are the subject's own. */
+  openness: { left_eye: number; right_eye: number; mouth: number };
+}
+
+/** A face that is turned away or covered: only its box is known. */
+export interface BoxedFace extends Pick<TrackedFace, "id" | "confidence" | "box"> {
+  state: "coasting" | "detected";
+  landmarks: null;
+  visibility: null;
+  pose: null;
+  openness: null;
+}
+
+export type Face = TrackedFace | BoxedFace;
+
+export interface Result {
+  frame: number;
+  timestamp_ms: number;
+  width: number;
+  height: number;
+  faces: Face[];
+}
+
+export interface Options {
+  max_faces?: number;
+  method?: "fusion" | "aam" | "sdm" | "ct";
+  min_face_px?: number;
+  smoothing?: number;
+}
+
+export type Transport = "webrtc" | "websocket";
+
+export interface Settings {
+  /** The service. By default, the one that this module was loaded from. */
+  url?: string | URL;
+  /** An API key, with which the stream makes its own session. Not for public pages. */
+  key?: string;
+  /** A session that your backend made. The page then needs no key. */
+  session?: { id: string; token: string };
+  options?: Options;
+  /** `auto`, the default, tries WebRTC and then WebSocket. */
+  transport?: "auto" | Transport;
+}
+
+export interface Status {
+  /** `failed` and `stopped` are the end. From every other state it goes on by itself. */
+  state: "connecting" | "live" | "reconnecting" | "failed" | "stopped";
+  transport: Transport | null;
+  error: Error | null;
+}
+
+export interface PairedFrame {
+  result: Result;
+  /** The very frame that the result describes. It is closed when the listener returns. */
+  image: ImageBitmap;
+  /** From the frame's capture to its result's arrival. */
+  delayMs: number;
+  /** How many frames so far got no result. */
+  dropped: number;
+}
+
+export interface FaceStreamEvents {
+  /** Each result, as soon as it arrives. */
+  result: Result;
+  /** A result together with its frame, for drawing. */
+  frame: PairedFrame;
+  /** A frame that the service refused. The stream goes on. */
+  problem: { status: number; detail: string };
+  status: Status;
+}
+
+/** The service's refusal: 401 for a bad key or token, 404 for a session that has ended. */
+export class ServiceError extends Error {
+  readonly status: number;
+}
+
+/** Streams a video that plays a camera or a file, from now until `stop`. */
+export class FaceStream extends EventTarget {
+  constructor(video: HTMLVideoElement, settings?: Settings);
+  readonly status: Status;
+  readonly sessionId: string | null;
+  /** Changes these options and keeps the rest, also across reconnections. */
+  configure(options: Options): Promise<void>;
+  /** Follows the face in this box from the next frame. */
+  follow(box: Box): Promise<void>;
+  /** Every face in a still image. A session's token is not enough for this. */
+  findFaces(image: Blob): Promise<Result>;
+  stop(): void;
+  addEventListener<Type extends keyof FaceStreamEvents>(
+    type: Type,
+    listener: (event: CustomEvent<FaceStreamEvents[Type]>) => void,
+    options?: boolean | AddEventListenerOptions,
+  ): void;
+  addEventListener(...parameters: Parameters<EventTarget["addEventListener"]>): void;
+}
