@@ -41,7 +41,7 @@ def build_app(parts: Parts) -> ASGIApp:
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call a third party
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    complete_document(api)
+    complete_document(api, needs_key=bool(settings.api_keys))
     app: ASGIApp = api
     if settings.cors_origins:
         app = CORSMiddleware(

@@ -48,7 +48,9 @@ async def track_frame(request: Request) -> Response:
         session.lane.check_room()  # before the body is held, so that refusing is cheap
         with Claim(parts_of(request).buffers) as claim:
             frame = await _read_upload(request, claim, facts, "http")
-            return Response(await session.take(frame, key), media_type=JSON)
+            # An empty body is a repeat of nothing, whatever its key.
+            result = await session.take(frame, key if claim.size_bytes else None)
+            return Response(result, media_type=JSON)
     except ProblemError as problem:
         session.count_refusal(problem, "http")
         raise

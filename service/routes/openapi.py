@@ -22,7 +22,7 @@ JSON = "application/json"
 TEXT: Json = {"schema": {"type": "string"}}
 
 _BINARY = {"type": "string", "format": "binary"}
-_FORM = {"type": "object", "properties": {"image": _BINARY}, "required": ["image"]}
+_FORM = {"type": "object", "properties": {"image": _BINARY}}
 IMAGE_BODY: Json = {
     "description": "A JPEG, PNG, WebP, BMP or TIFF image, or raw pixels. Any field name will do.",
     "required": True,
@@ -60,20 +60,20 @@ def query_parameters(model: type[BaseModel]) -> list[Json]:
     return parameters
 
 
-def complete_document(api: FastAPI) -> None:
+def complete_document(api: FastAPI, *, needs_key: bool) -> None:
     """Add what all routes share, when the document is first asked for."""
     generate = api.openapi
 
     def document() -> Json:
         result = generate()
         if "securitySchemes" not in result["components"]:
-            _add_shared_parts(result)
+            _add_shared_parts(result, needs_key)
         return result
 
     api.openapi = document  # type: ignore[method-assign]
 
 
-def _add_shared_parts(document: Json) -> None:
+def _add_shared_parts(document: Json, needs_key: bool) -> None:
     bearer = {"type": "http", "scheme": "bearer", "description": "A key, or a session's token."}
     document["components"]["securitySchemes"] = {"bearer": bearer}
     document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
@@ -87,6 +87,6 @@ def _add_shared_parts(document: Json) -> None:
         ]
         for operation in operations.values():
             operation["parameters"] = in_path + operation.get("parameters", [])
-            operation.setdefault("security", [{"bearer": []}])
+            operation.setdefault("security", [{"bearer": []}] if needs_key else [])
             operation["responses"]["4XX"] = {"description": "A bad request.", "content": content}
             operation["responses"]["503"] = {"description": "Retry later.", "content": content}

@@ -12,7 +12,7 @@ from tracker.points import POINT_COUNT
 from tracker.results import Openness, Pose, State
 
 _DEFAULTS = Options()
-_MAX_COORDINATE = 1e6
+_MIN_BOX_PX, _MAX_COORDINATE = 4, 1e6
 
 OPTIONS_MEND = f"send a JSON object with any of {', '.join(f.name for f in fields(Options))}"
 BOX_MEND = "send a JSON object with x, y, width and height, in pixels"
@@ -46,8 +46,8 @@ class SessionOptions(_Request):
 class FollowBox(_Request):
     x: float = Field(ge=-_MAX_COORDINATE, le=_MAX_COORDINATE)
     y: float = Field(ge=-_MAX_COORDINATE, le=_MAX_COORDINATE)
-    width: float = Field(gt=0, le=_MAX_COORDINATE)
-    height: float = Field(gt=0, le=_MAX_COORDINATE)
+    width: float = Field(ge=_MIN_BOX_PX, le=_MAX_COORDINATE)
+    height: float = Field(ge=_MIN_BOX_PX, le=_MAX_COORDINATE)
 
 
 class StillFacts(FrameFacts):

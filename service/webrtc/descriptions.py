@@ -47,7 +47,8 @@ def checked_offer(body: bytes, *, keep_public_candidates: bool) -> str:
     if videos[0].direction in ("recvonly", "inactive"):
         raise ProblemError(422, "the offer sends no video; make its video track sendonly")
     bundle = next((group.items for group in offer.group if group.semantic == "BUNDLE"), [])
-    if len(_active(offer)) > 1 and any(m.rtp.muxId not in bundle for m in _active(offer)):
+    active, every = ({m.rtp.muxId for m in group} for group in (_active(offer), offer.media))
+    if (bundle or len(_active(offer)) > 1) and not active <= set(bundle) <= every:
         raise ProblemError(422, "the offer's tracks must share one port; put all in one BUNDLE")
     return text
 

@@ -1,0 +1,1 @@
+"""Our speed beside MediaPipe's. Run `python -m benchmarks.speed --help`."""

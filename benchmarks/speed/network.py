@@ -1,0 +1,125 @@
+"""The rows that go through a server. Each gives the server's CPU time for one frame."""
+
+import asyncio
+import json
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import Literal, TypeAlias
+
+import uvloop
+from websockets.asyncio.client import connect
+
+from benchmarks.load.client import connected, sessions
+from benchmarks.load.footage import Image, as_jpegs, frames_path, to_and_fro
+from benchmarks.load.publisher import FPS, Clip, Publisher, encode
+from benchmarks.load.server import Server
+from benchmarks.speed import scenes
+from benchmarks.speed.caller import Cost
+from benchmarks.speed.scenes import Scene
+from benchmarks.speed.sides import Side, compare, heading, row
+
+Door: TypeAlias = Literal["HTTP JPEG", "HTTP raw", "WebSocket"]
+_Send: TypeAlias = Callable[[int, bytes], Awaitable[bytes]]
+
+_FRAMES = {"240p": 300, "480p": 500, "720p": 200, "1080p": 100, "4K": 30}
+_WARM_UP_STEPS = 3
+_WEBRTC_S = 3
+
+
+def by_size(door: Door, sides: Sequence[Side], frames: Sequence[Image]) -> None:
+    heading(f"{door}, server CPU ms")
+    for name, count in _FRAMES.items():
+        scene = scenes.at_size(frames[:count], name)
+        compare(name, sides, partial(_send_scene, door=door, scene=scene, steps=count))
+
+
+def by_sessions(sides: Sequence[Side], frames: Sequence[Image]) -> None:
+    heading("HTTP JPEG at 480p, server CPU ms")
+    scene = scenes.at_size(frames, "480p")
+    for count in (1, 10, 100):
+        steps = max(16, 500 // count)
+        send = partial(_send_scene, door="HTTP JPEG", scene=scene, steps=steps, count=count)
+        compare(f"{count} sessions at once", sides, send, rounds=1)
+
+
+def webrtc(sides: Sequence[Side], frames: Sequence[Image]) -> None:
+    heading("WebRTC at 30 fps, server CPU ms")
+
+    async def publish(server: Server, clip: Clip) -> Cost:
+        async with sessions(server.port, 1) as (path,), Publisher(clip) as publisher:
+            await publisher.publish(server.url + path)
+            done, cpu_s = len(await publisher.wait_for(10)), server.cpu_s
+            results = (await publisher.wait_for(done + _WEBRTC_S * FPS))[done:]
+            cpu_s = server.cpu_s - cpu_s
+        faces = sum(bool(face["landmarks"]) for result in results for face in result["faces"])
+        return Cost(1000 * cpu_s / len(results), faces / len(results))
+
+    def measure(side: Side, clip: Clip) -> Cost:
+        return uvloop.run(publish(side.server, clip))
+
+    codec: Literal["VP8", "H264"]
+    for name, codec in (("480p", "VP8"), ("480p", "H264"), ("1080p", "VP8")):
+        scaled = scenes.at_size(frames[:60], name).frames
+        clip = encode([*scaled, *reversed(scaled)], codec)
+        compare(f"{name} {codec}", sides, partial(measure, clip=clip), rounds=1)
+
+
+def start_up(sides: Sequence[Side]) -> None:
+    heading("Start-up")
+
+    def start(side: Side, **env: str) -> tuple[float, float]:
+        started_at = time.monotonic()
+        with side.fresh_server(**env) as server:
+            return time.monotonic() - started_at, server.resident_mb
+
+    with tempfile.TemporaryDirectory() as cache:
+        first, second = ([start(side, NUMBA_CACHE_DIR=cache) for side in sides] for _ in range(2))
+    row("seconds to ready, nothing compiled", first[0][0], first[1][0])
+    row("seconds to ready, second start", second[0][0], second[1][0])
+    row("idle memory, first start, MB", first[0][1], first[1][1])
+    row("idle memory, second start, MB", second[0][1], second[1][1])
+
+
+def _send_scene(side: Side, door: Door, scene: Scene, steps: int, count: int = 1) -> Cost:
+    layout = ""
+    if door == "HTTP raw":
+        # Each side gets the order of colours that it works in.
+        order, pixels = (1, "bgr") if side.is_ours else (-1, "rgb")
+        bodies = [frame[..., ::order].tobytes() for frame in scene.frames]
+        layout = "&pixels={}&height={}&width={}".format(pixels, *scene.frames[0].shape)
+    else:
+        bodies = as_jpegs(scene.frames)
+
+    async def play(send: _Send, steps: range) -> int:
+        replies = [await send(step, bodies[to_and_fro(step, len(bodies))]) for step in steps]
+        return sum(reply.count(b'"landmarks":[') for reply in replies)
+
+    async def measure(server: Server) -> Cost:
+        async with sessions(server.port, count) as paths, AsyncExitStack() as stack:
+            senders = [await _open(door, server, path, layout, stack) for path in paths]
+            await asyncio.gather(*(play(send, range(_WARM_UP_STEPS)) for send in senders))
+            timed, cpu_s = range(_WARM_UP_STEPS, _WARM_UP_STEPS + steps), server.cpu_s
+            faces = await asyncio.gather(*(play(send, timed) for send in senders))
+            return Cost(
+                1000 * (server.cpu_s - cpu_s) / (count * steps), sum(faces) / (count * steps)
+            )
+
+    return uvloop.run(measure(side.server))
+
+
+async def _open(door: Door, server: Server, path: str, layout: str, stack: AsyncExitStack) -> _Send:
+    if door != "WebSocket":
+        connection = await stack.enter_async_context(connected(server.port))
+        return lambda step, body: connection.post(frames_path(path, step) + layout, body)
+    url = server.websocket_url(f"{path}/stream")
+    stream = await stack.enter_async_context(connect(url, compression=None, proxy=None))
+
+    async def send(step: int, body: bytes) -> bytes:
+        await stream.send(json.dumps({"timestamp_ms": step * 1000 / FPS}))
+        await stream.send(body)
+        return await stream.recv(decode=False)
+
+    return send

@@ -1,0 +1,1 @@
+"""MediaPipe through the same doors. These modules run in its interpreter, not in ours."""

@@ -1,0 +1,73 @@
+import argparse
+import re
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from benchmarks.load.server import SERVE
+from service.settings import Settings, SettingsError, add_flags, read_settings
+
+
+def settings_from(line):
+    parser = argparse.ArgumentParser()
+    add_flags(parser)
+    return read_settings(parser.parse_args(line.split()))
+
+
+def test_flags_win_over_variables_and_empty_variables_are_unset(monkeypatch):
+    monkeypatch.setenv("STEADYFACE_PORT", "1")
+    monkeypatch.setenv("STEADYFACE_UDP_PORTS", "50000-50019")
+    monkeypatch.setenv("STEADYFACE_OPEN", "true")
+    monkeypatch.setenv("STEADYFACE_REDIS_URL", "")
+    settings = settings_from("--port 2 --no-open")
+    assert (settings.port, settings.udp_ports, settings.open) == (2, (50000, 50019), False)
+    assert settings.redis_url is None
+
+
+def test_the_defaults_are_local_and_call_nobody():
+    settings = settings_from("")
+    assert settings.on_loopback
+    assert not (settings.open or settings.ice_servers or settings.cors_origins)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("--port 70000", "--port (STEADYFACE_PORT)"),
+        ("--udp-ports 9-5", "50000-50019"),
+        ("--announced-address example.org", "--announced-address"),
+        ("--cors-origins https://a.example/page", "https://a.example,"),
+        ("--models /no/such/folder", "--models"),
+        ("--api-keys a:b:hunter2", "owner:key"),
+        ("--api-keys hunter2:", "owner:key"),
+        ("--api-keys a:hunter2,b:hunter2", "twice"),
+        ("--api-keys hunter2 --open", "contradict"),
+        ("--redis-url :hunter2@host", "redis://"),
+        ("--redis-url redis://:hunter2@host --host 0.0.0.0", "STEADYFACE_API_KEYS"),
+        ("--max-megapixels 200", "--max-decode-mb 3200"),
+    ],
+)
+def test_a_wrong_setting_is_named_and_its_value_is_not(line, words):
+    with pytest.raises(SettingsError, match=re.escape(words)) as raised:
+        settings_from(line)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[2] / "docs/operation.md").read_text()
+    assert [n for n in Settings.model_fields if f"`--{n.replace('_', '-')}`" not in manual] == []
+
+
+def test_a_server_that_cannot_start_says_why_without_a_traceback(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for flags, word in [
+            (["--models", tmp_path], str(tmp_path)),
+            (["--tls-certificate", __file__], "PEM"),
+            (["--port", str(taken.getsockname()[1])], "in use"),
+        ]:
+            ended = subprocess.run([*SERVE, *flags], capture_output=True, text=True, timeout=180)
+            assert ended.returncode != 0
+            assert word in ended.stderr
+            assert "Traceback" not in ended.stderr

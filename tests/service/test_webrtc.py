@@ -1,0 +1,193 @@
+import asyncio
+import re
+import socket
+
+import cv2
+import numpy as np
+import pytest
+from aiortc import AudioStreamTrack
+
+from benchmarks.load.publisher import Clip, Publisher, encode
+from service.webrtc.descriptions import checked_offer
+from service.webrtc.video import LiveVideo
+from tests.servers import eventually, running_server
+from tests.service.talk import assert_problem, client_of, frame, metric, new_session, open_events
+from tracker import find_faces
+
+pytestmark = pytest.mark.anyio
+
+SDP = {"Content-Type": "application/sdp"}
+CONNECTIONS = 'steadyface_streams{kind="webrtc"}'
+
+
+@pytest.fixture
+async def offer(clip):
+    async with Publisher(clip) as publisher:
+        return await publisher.offer()
+
+
+async def wait_until_closed(publisher):
+    async with asyncio.timeout(20):
+        while publisher.connection.connectionState != "closed":
+            await asyncio.sleep(0.02)
+
+
+@pytest.mark.parametrize("codec", ["VP8", "H264"])
+async def test_results_return_with_points_on_the_face_and_the_rtp_clock(server, client, codec):
+    session = new_session(client)
+    async with Publisher(encode([frame(index) for index in range(30)], codec)) as publisher:
+        publisher.connection.addTransceiver(AudioStreamTrack(), "sendonly")
+        with open_events(client, session) as events:
+            response = await publisher.publish(server.url + session)
+            assert (response.status_code, response.headers["Content-Type"]) == (
+                201,
+                "application/sdp",
+            )
+            assert set(re.findall(r"a=candidate:\S+ 1 udp \d+ (\S+)", response.text)) == {
+                "127.0.0.1"
+            }
+            first, *_, last = (await publisher.wait_for(10))[:10]
+            assert next(events)["faces"][0]["id"] == last["faces"][0]["id"]
+        ticks = (last["rtp_timestamp"] - first["rtp_timestamp"]) % 2**32
+        assert last["timestamp_ms"] - first["timestamp_ms"] == pytest.approx(ticks / 90)
+        (face,) = find_faces(frame(round(last["timestamp_ms"] * 0.03) % 30))
+        assert np.abs(last["faces"][0]["landmarks"] - face.landmarks).mean() < 3
+
+        assert client.delete(response.headers["Location"]).status_code == 200
+        await wait_until_closed(publisher)
+        assert_problem(client.delete(response.headers["Location"]), 404, "closed")
+        assert client.get(session).json()["counters"]["frames"] >= 10
+
+
+async def test_a_slow_tracker_gets_the_newest_frame_and_the_rest_are_counted(slow_server, clip):
+    with client_of(slow_server) as client:
+        session = new_session(client)
+        async with Publisher(clip) as publisher:
+            await publisher.publish(slow_server.url + session)
+            last = (await publisher.wait_for(10))[-1]
+        passed_over = round(last["timestamp_ms"] * 0.03) - last["frame"]
+        assert passed_over >= last["frame"]  # one frame in three can be tracked
+        assert client.get(session).json()["counters"]["dropped"] >= passed_over
+
+
+async def test_a_new_offer_replaces_the_publisher_and_deletion_ends_it(
+    server, client, session, clip
+):
+    async with Publisher(clip) as old, Publisher(clip) as new:
+        await old.publish(server.url + session)
+        assert_problem(client.post(f"{session}/webrtc", content="v=0", headers=SDP), 400)
+        await old.wait_for(5)
+        await new.publish(server.url + session)
+        await new.wait_for(2)
+        await wait_until_closed(old)
+        client.delete(session)
+        await wait_until_closed(new)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "status", "word"),
+    [
+        ("(?s).*", "", 400, "offer"),
+        ("(?s).*", '{"sdp": "v=0"}', 400, "offer"),
+        ("a=fingerprint.*\n", "", 400, "fingerprint"),
+        ("a=ice-pwd.*\n", "", 400, "ICE"),
+        ("VP8", "AV1", 422, "baseline"),
+        ("m=video", "m=audio", 422, "one video track"),
+        ("a=sendonly", "a=recvonly", 422, "sendonly"),
+        ("a=group:BUNDLE.*\n", "", 422, "BUNDLE"),
+        ("s=-", "s=" + "x" * 64_000, 413, "limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+async def test_an_offer_that_cannot_be_served_is_told_why(
+    client, session, offer, pattern, replacement, status, word
+):
+    body = re.sub(pattern, replacement, offer)
+    assert_problem(client.post(f"{session}/webrtc", content=body, headers=SDP), status, word)
+    eventually(lambda: metric(client, CONNECTIONS) == 0)
+
+
+async def test_an_offer_needs_its_content_type(client, session, offer):
+    assert_problem(client.post(f"{session}/webrtc", content=offer), 415, "application/sdp")
+
+
+async def test_abandoned_offers_hold_their_slots_only_until_the_deadline(tight_client, offer):
+    def send(session):
+        return tight_client.post(f"{session}/webrtc", content=offer, headers=SDP)
+
+    sessions = [new_session(tight_client) for _ in range(3)]
+    assert [send(session).status_code for session in sessions[:2]] == [201, 201]
+    assert_problem(send(sessions[2]), 503, "WebSocket")
+    eventually(lambda: metric(tight_client, CONNECTIONS) == 0)
+    assert send(new_session(tight_client)).status_code == 201
+
+
+async def test_the_server_sends_nothing_to_an_address_that_an_offer_names(client, session, offer):
+    with socket.socket(type=socket.SOCK_DGRAM) as named:
+        named.bind(("127.0.0.1", 0))
+        named.settimeout(0.5)
+        body = re.sub(r"\d+ typ host", f"{named.getsockname()[1]} typ host", offer)
+        assert client.post(f"{session}/webrtc", content=body, headers=SDP).status_code == 201
+        with pytest.raises(TimeoutError):
+            named.recv(1)
+    client.delete(session)
+
+
+@pytest.mark.parametrize(
+    ("address", "is_kept"),
+    [("1.2.3.4", True), ("10.0.0.1", False), ("127.0.0.1", False), ("a.local", False)],
+)
+async def test_for_stun_and_turn_only_public_candidates_are_kept(offer, address, is_kept):
+    body = re.sub(r"127.0.0.1( \d+ typ)", rf"{address}\1", offer).encode()
+    assert ("a=candidate" in checked_offer(body, keep_public_candidates=True)) == is_kept
+
+
+@pytest.mark.parametrize("codec", ["VP8", "H264"])
+async def test_video_over_the_pixel_limit_is_not_decoded(tight_server, tight_client, codec):
+    session = new_session(tight_client)
+    async with Publisher(encode([cv2.resize(frame(), (640, 480))] * 2, codec)) as publisher:
+        await publisher.publish(tight_server.url + session)
+        assert "200,000 pixels" in (await publisher.wait_for(1))[0]["detail"]
+    assert tight_client.get(session).json()["counters"]["frames"] == 0
+
+
+async def test_the_size_may_change_and_a_damaged_frame_is_survived(server, session, clip):
+    smaller = encode([cv2.resize(frame(index), None, fx=0.75, fy=0.75) for index in range(5, 15)])
+    packets = [*clip.packets[:5], b"\x01\xff\xff\xff", *smaller.packets]
+    async with Publisher(Clip("VP8", packets)) as publisher:
+        await publisher.publish(server.url + session)
+        results = [each for each in await publisher.wait_for(20) if "faces" in each]
+    assert {result["width"] for result in results} == {352, 264}
+    assert all(result["faces"] for result in results)
+
+
+async def test_one_port_and_an_announced_address_are_used_and_freed(clip, offer):
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    env = {"STEADYFACE_UDP_PORTS": str(port), "STEADYFACE_ANNOUNCED_ADDRESS": "127.0.0.1"}
+    with running_server(env=env) as server, client_of(server) as client:
+        first, second = new_session(client), new_session(client)
+        async with Publisher(clip) as publisher:
+            answer = (await publisher.publish(server.url + first)).text
+            assert set(re.findall(r"(\S+ \d+) typ host", answer)) == {f"127.0.0.1 {port}"}
+            await publisher.wait_for(1)
+            refusal = client.post(f"{second}/webrtc", content=offer, headers=SDP)
+            assert_problem(refusal, 503, "STEADYFACE_UDP_PORTS")
+            assert client.post(f"{first}/webrtc", content=offer, headers=SDP).status_code == 201
+
+
+def test_the_clock_runs_on_through_a_wrap_and_steps_back_by_little(clip):
+    video, timestamps_ms = LiveVideo(10**6), []
+    for data, rtp_timestamp in zip(clip.packets, [2**32 - 900, 900, 450, 1800], strict=False):
+        video.add("VP8", data, rtp_timestamp)
+        video.decode(colour=False)
+        timestamps_ms.append(video.timestamp_ms)
+    assert timestamps_ms == [0, 20, 15, 30]
+
+
+def test_the_backlog_is_bounded():
+    video = LiveVideo(10**6)
+    assert not all(video.add("VP8", b"x", 0) for _ in range(61))
+    assert (video.has_backlog, video.take_skipped()) == (False, 61)
+    assert not video.add("VP8", bytes(9_000_000), 0)
