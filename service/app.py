@@ -18,8 +18,9 @@ from service.parts import Parts
 from service.problems import ProblemError, internal_fault
 from service.routes import demo, events, frames, health, sessions, websocket, whip
 from service.routes.openapi import complete_document
+from service.routes.shortcut import Shortcut
 
-_ROUTERS = (frames, sessions, websocket, events, whip, health, demo)  # the busiest first
+_ROUTERS = (frames, sessions, websocket, events, whip, health, demo)
 
 
 def build_app(parts: Parts) -> ASGIApp:
@@ -42,7 +43,7 @@ def build_app(parts: Parts) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     complete_document(api, needs_key=bool(settings.api_keys))
-    app: ASGIApp = api
+    app: ASGIApp = Shortcut(api, frames.FRAMES_PATH, frames.track_frame)
     if settings.cors_origins:
         app = CORSMiddleware(
             app,
@@ -62,14 +63,12 @@ async def _lifespan(parts: Parts) -> AsyncIterator[dict[str, Parts]]:
     metrics.WAITING.set_function(lambda: parts.workers.waiting)
     metrics.BUFFERED.set_function(lambda: parts.buffers.used_bytes)
     metrics.TASKS.set_function(lambda: len(asyncio.all_tasks()))
-    parts.peers.start()
     maintenance = asyncio.create_task(parts.registry.maintain())
     yield {"parts": parts}
     maintenance.cancel()
     with suppress(asyncio.CancelledError):
         await maintenance
-    await parts.peers.close()
-    await parts.registry.close()
+    await parts.close()
 
 
 async def _tell_problem(request: Request, problem: ProblemError) -> Response:

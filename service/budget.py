@@ -4,8 +4,9 @@ import threading
 
 from service.problems import ProblemError
 
-# The most that decoding and tracking a frame take at once, for each of its pixels.
-BYTES_PER_PIXEL = 12
+# The most that decoding and tracking a frame take at once, for each of its pixels. Formats other
+# than JPEG and raw pixels pass through more copies.
+BYTES_PER_PIXEL, BYTES_PER_COPIED_PIXEL = 12, 20
 
 # Large claims may fill only this share, so that a few huge images cannot shut out all video.
 LARGE_SHARE = 3 / 4
@@ -15,23 +16,34 @@ _SMALL_CLAIM_SHARE = 1 / 32
 class Budget:
     def __init__(self, capacity_bytes: float, purpose: str) -> None:
         self.used_bytes = 0
+        self._large_bytes = 0
         self._capacity_bytes = capacity_bytes
         self._purpose = purpose
         self._lock = threading.Lock()
 
     def resize(self, old_bytes: int, new_bytes: int) -> None:
         """Change the size of one claim, or refuse at once and change nothing."""
-        is_small = new_bytes <= self._capacity_bytes * _SMALL_CLAIM_SHARE
-        ceiling = self._capacity_bytes * (1 if is_small else LARGE_SHARE)
+        small_bytes = self._capacity_bytes * _SMALL_CLAIM_SHARE
         with self._lock:
             used_bytes = self.used_bytes + new_bytes - old_bytes
-            if new_bytes > old_bytes and used_bytes > ceiling:
-                raise ProblemError(
-                    503,
-                    f"the memory for {self._purpose} is in use; "
-                    "retry shortly, or send smaller images",
-                )
-            self.used_bytes = used_bytes
+            large_bytes = self._large_bytes
+            large_bytes += new_bytes * (new_bytes > small_bytes) - old_bytes * (
+                old_bytes > small_bytes
+            )
+            if (
+                used_bytes > self._capacity_bytes
+                or large_bytes > self._capacity_bytes * LARGE_SHARE
+            ):
+                raise self._refusal(new_bytes)
+            self.used_bytes, self._large_bytes = used_bytes, large_bytes
+
+    def _refusal(self, size_bytes: int) -> ProblemError:
+        memory = f"memory for {self._purpose}"
+        if size_bytes > self._capacity_bytes * LARGE_SHARE:
+            return ProblemError(
+                413, f"the image needs too much {memory}; send it smaller, or as JPEG"
+            )
+        return ProblemError(503, f"the {memory} is in use; retry shortly, or send smaller images")
 
 
 class Claim:

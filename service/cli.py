@@ -1,6 +1,7 @@
 """The `steadyface` command."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -26,7 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         command_parser = commands.add_parser(name, help=summary, description=summary)
         # Only the chosen command is imported: neither should wait for the other's libraries.
         if words[:1] == [name]:
+            gc.disable()  # imports make no garbage, and looking for it would slow the start
             command = import_module(module_name)
+            gc.freeze()
+            gc.enable()
             command.add_arguments(command_parser)
             command_parser.set_defaults(run=command.run)
     arguments = parser.parse_args(words)

@@ -3,7 +3,9 @@
 import asyncio
 import math
 import time
+from typing import Any
 
+from uvicorn._types import ASGIReceiveEvent
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
@@ -36,20 +38,42 @@ class _Pace:
         self.due_at = math.inf
 
 
-class HttpConnection(HttpToolsProtocol):
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+class PacedConnection(asyncio.Protocol):
+    """Cuts off a peer that sends too slowly, or stops reading."""
+
+    transport: asyncio.Transport
+    app_state: dict[str, Any]
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        parts: Parts = self.app_state["parts"]
-        self._max_body_bytes = parts.settings.max_body_bytes
-        self._head_bytes = self._body_bytes = 0
-        self._reading, self._writing = (_Pace(parts.settings.slow_timeout_s) for _ in range(2))
-        self._reading.advance()
+        self._parts: Parts = self.app_state["parts"]
+        timeout_s = self._parts.settings.slow_timeout_s
+        self._reading, self._writing = _Pace(timeout_s), _Pace(timeout_s)
+
+    def pause_writing(self) -> None:
+        self._writing.advance()
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        self._writing.rest()
+        super().resume_writing()
 
     def enforce_deadlines(self, now: float) -> None:
         if now > self._writing.due_at:
             self.transport.abort()
         elif now > self._reading.due_at:
-            self._refuse(ProblemError(408, _TOO_SLOW))
+            self._on_slow_sender()
+
+    def _on_slow_sender(self) -> None:
+        raise NotImplementedError
+
+
+class HttpConnection(PacedConnection, HttpToolsProtocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._max_body_bytes = self._parts.settings.max_body_bytes
+        self._head_bytes = self._body_bytes = 0
+        self._reading.advance()
 
     def data_received(self, data: bytes) -> None:
         self._reading.advance(len(data))
@@ -60,6 +84,8 @@ class HttpConnection(HttpToolsProtocol):
             self._refuse(ProblemError(431, detail))
 
     def on_body(self, body: bytes) -> None:
+        if self.cycle and not self.cycle.body:
+            self.cycle.body = b""  # type: ignore[assignment]  # its bytearray costs two copies
         super().on_body(body)
         self._head_bytes = 0
         self._body_bytes += len(body)
@@ -76,13 +102,8 @@ class HttpConnection(HttpToolsProtocol):
         if self.cycle and self.cycle.response_complete:
             self._reading.advance()
 
-    def pause_writing(self) -> None:
-        self._writing.advance()
-        super().pause_writing()
-
-    def resume_writing(self) -> None:
-        self._writing.rest()
-        super().resume_writing()
+    def _on_slow_sender(self) -> None:
+        self._refuse(ProblemError(408, _TOO_SLOW))
 
     def _refuse(self, problem: ProblemError) -> None:
         has_reply = self.cycle and self.cycle.scope is self.scope and self.cycle.response_started
@@ -94,37 +115,29 @@ class HttpConnection(HttpToolsProtocol):
         self.transport.close()
 
 
-class WebSocketConnection(WebSocketsSansIOProtocol):
+class WebSocketConnection(PacedConnection, WebSocketsSansIOProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        parts: Parts = self.app_state["parts"]
-        self._unfinished = Claim(parts.buffers)
-        self._reading, self._writing = (_Pace(parts.settings.slow_timeout_s) for _ in range(2))
-
-    def enforce_deadlines(self, now: float) -> None:
-        if now > self._writing.due_at:
-            self.transport.abort()
-        elif self.read_paused:  # the wait is ours
-            self._reading.rest()
-        elif now > self._reading.due_at:
-            self._fail(_POLICY_VIOLATION, _TOO_SLOW)
+        self._unread = Claim(self._parts.buffers)
 
     def data_received(self, data: bytes) -> None:
         self._reading.advance(len(data))
         try:
-            self._unfinished.grow(len(data))
+            self._unread.grow(len(data))
         except ProblemError as problem:
             return self._fail(_TRY_AGAIN_LATER, problem.detail)
-        if self.close_sent and self._unfinished.size_bytes > _MAX_BYTES_AFTER_CLOSE:
+        if self.close_sent and self._unread.size_bytes > _MAX_BYTES_AFTER_CLOSE:
             return self.transport.close()
         super().data_received(data)
-        if not (self.frames or self.conn.reader.buffer):
-            self._finish_message()
+        if not (self.frames or self.conn.reader.buffer or self.read_paused):  # only pings came
+            self._hand_over()
         return None
 
-    def send_receive_event_to_app(self) -> None:
-        self._finish_message()
-        super().send_receive_event_to_app()
+    async def receive(self) -> ASGIReceiveEvent:
+        message = await super().receive()
+        if self.queue.empty():  # from here on the route accounts for the message
+            self._hand_over()
+        return message
 
     def handle_ping(self) -> None:
         if self.writable.is_set():
@@ -133,20 +146,16 @@ class WebSocketConnection(WebSocketsSansIOProtocol):
             self.conn.data_to_send()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._finish_message()
+        self._hand_over()
         super().connection_lost(exc)
 
-    def pause_writing(self) -> None:
-        self._writing.advance()
-        super().pause_writing()
-
-    def resume_writing(self) -> None:
-        self._writing.rest()
-        super().resume_writing()
-
-    def _finish_message(self) -> None:
-        self._unfinished.release()
+    def _hand_over(self) -> None:
+        self._unread.release()
         self._reading.rest()
+
+    def _on_slow_sender(self) -> None:
+        if not self.read_paused:  # or else the wait is ours
+            self._fail(_POLICY_VIOLATION, _TOO_SLOW)
 
     def _fail(self, code: int, reason: str) -> None:
         if not self.transport.is_closing():

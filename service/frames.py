@@ -4,6 +4,7 @@ from typing import Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from service.budget import BYTES_PER_COPIED_PIXEL, BYTES_PER_PIXEL
 from service.decoding import (
     PixelFormat,
     TooManyPixelsError,
@@ -27,8 +28,8 @@ class Frame(Protocol):
     def timestamp_ms(self) -> float | None:
         """Read after `decode`."""
 
-    def count_pixels(self, max_pixels: int) -> int:
-        """Check the size before any memory is spent on it."""
+    def memory_bytes(self, max_pixels: int) -> int:
+        """What decoding and tracking will take. The size is checked before any is spent."""
 
     def decode(self, *, colour: bool) -> Pixels: ...
 
@@ -67,17 +68,19 @@ class Upload:
         self._facts = facts
         self._content_type = content_type
 
-    def count_pixels(self, max_pixels: int) -> int:
+    def memory_bytes(self, max_pixels: int) -> int:
         self._data = uploaded_file(self._data, self._content_type)
         width, height = self._facts.width, self._facts.height
         if not (width and height):
             self._header = inspect_image(self._data, max_pixels)
-            return self._header.width * self._header.height
+            is_jpeg = self._header.format == "JPEG"
+            pixel_bytes = BYTES_PER_PIXEL if is_jpeg else BYTES_PER_COPIED_PIXEL
+            return self._header.width * self._header.height * pixel_bytes
         if width * height > max_pixels:
             raise TooManyPixelsError(
                 f"{width}x{height} pixels are over the limit of {max_pixels:,}; scale them down"
             )
-        return width * height
+        return width * height * BYTES_PER_PIXEL
 
     def decode(self, *, colour: bool) -> Pixels:
         facts = self._facts

@@ -1,5 +1,7 @@
 """The parts of a running service, built once from the settings and reached by every route."""
 
+from typing import TYPE_CHECKING
+
 from starlette.requests import HTTPConnection
 
 from service.access import Keys
@@ -8,9 +10,11 @@ from service.sessions.registry import Registry
 from service.sessions.session import Session
 from service.settings import MEGA, Settings
 from service.stills import Stills
-from service.webrtc.peers import Peers
 from service.workers import Workers
 from tracker import Models
+
+if TYPE_CHECKING:
+    from service.webrtc.peers import Peers
 
 
 class Parts:
@@ -21,8 +25,22 @@ class Parts:
         self.workers = Workers(settings)
         self.stills = Stills(settings, models, self.workers)
         self.registry = _registry(settings, models, self.workers)
-        self.peers = Peers(settings, self.registry)
         self.is_draining = False
+        self._peers: Peers | None = None
+
+    @property
+    def peers(self) -> "Peers":
+        """Loaded at the first offer: aiortc is a tenth of the start-up time and idle memory."""
+        if self._peers is None:
+            from service.webrtc.peers import Peers
+
+            self._peers = Peers(self.settings, self.registry)
+        return self._peers
+
+    async def close(self) -> None:
+        if self._peers:
+            await self._peers.close()
+        await self.registry.close()
 
 
 def parts_of(connection: HTTPConnection) -> Parts:

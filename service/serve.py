@@ -16,7 +16,7 @@ import cv2
 import uvicorn
 
 from service.app import build_app
-from service.connections import HttpConnection, WebSocketConnection
+from service.connections import HttpConnection, PacedConnection, WebSocketConnection
 from service.logs import configure_logs
 from service.parts import Parts
 from service.settings import Settings, SettingsError, add_flags, read_settings
@@ -114,7 +114,7 @@ class _Server(uvicorn.Server):
         if counter % _TICKS_PER_S == 0:
             now = time.monotonic()
             for connection in list(self.server_state.connections):
-                cast(HttpConnection | WebSocketConnection, connection).enforce_deadlines(now)
+                cast(PacedConnection, connection).enforce_deadlines(now)
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -36,7 +36,10 @@ _COMMAS = BeforeValidator(_split_at_commas)
 _Origin = Annotated[str, StringConstraints(pattern=r"^(\*|[a-z-]+://[^/\s]+)$", to_lower=True)]
 _ApiKey = Annotated[str, StringConstraints(pattern=r"^([\w.@-]+:)?[!-9;-~]+$")]
 _IceUrl = Annotated[str, StringConstraints(pattern=r"^(stun|turns?):[^/\s]+$")]
-_RedisUrl = Annotated[str, StringConstraints(pattern=r"^(rediss?|unix)://")]
+_RedisUrl = Annotated[
+    str,
+    StringConstraints(pattern=r"^(unix://|rediss?://([^/]*@)?([\w.-]+|\[.+\])(:\d{1,5})?([/?]|$))"),
+]
 
 
 class Settings(BaseSettings):

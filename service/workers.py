@@ -7,14 +7,14 @@ thus holds one frame of each busy session, which makes first come, first served 
 import asyncio
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 from service import metrics
-from service.budget import BYTES_PER_PIXEL, Budget, Claim
+from service.budget import Budget, Claim
 from service.decoding import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.frames import Frame
 from service.problems import ProblemError
 from service.settings import MEGA, Settings
+from service.threads import Threads
 from tracker import FrameError, Result
 from tracker.points import Pixels
 
@@ -27,15 +27,13 @@ class Workers:
         self.max_waiting = settings.max_waiting
         self._max_pixels = int(settings.max_megapixels * MEGA)
         self._memory = Budget(settings.max_decode_mb * MEGA, "decoding")
-        self._pool = ThreadPoolExecutor(settings.threads, "tracking")
+        self._threads = Threads(settings.threads)
 
     async def run(
         self, frame: Frame, analyse: Callable[[Pixels], Result], *, colour: bool, since: float
     ) -> Result:
         """Decode and analyse a frame that has waited `since` then, by the monotonic clock."""
-        result = await asyncio.get_running_loop().run_in_executor(
-            self._pool, self._work, frame, analyse, colour
-        )
+        result = await self._threads.run(lambda: self._work(frame, analyse, colour))
         metrics.FRAME_SECONDS.observe(time.monotonic() - since)
         metrics.FRAMES[frame.transport].inc()
         for face in result.faces:
@@ -45,7 +43,7 @@ class Workers:
     def _work(self, frame: Frame, analyse: Callable[[Pixels], Result], colour: bool) -> Result:
         try:
             with Claim(self._memory) as claim:
-                claim.grow(frame.count_pixels(self._max_pixels) * BYTES_PER_PIXEL)
+                claim.grow(frame.memory_bytes(self._max_pixels))
                 return analyse(frame.decode(colour=colour))
         except (DecodeError, FrameError) as error:
             raise ProblemError(_STATUSES.get(type(error), 400), str(error)) from None

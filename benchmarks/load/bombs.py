@@ -29,8 +29,8 @@ def pixel_bomb(side: int) -> bytes:
 
 
 async def bombs(frames: Sequence[Image]) -> list[Figure]:
-    # The largest image that the limit lets through, in a file of a few hundred kB.
-    largest = cv2.imencode(".png", np.zeros((8000, 8000, 4), np.uint8))[1].tobytes()
+    # The costliest image that the limits let through, in a file of a few kB.
+    largest = cv2.imencode(".webp", np.zeros((6190, 6190, 3), np.uint8))[1].tobytes()
     with running_server(prefix=_CAP) as server:
 
         async def post(body: bytes) -> tuple[int, float]:

@@ -1,5 +1,6 @@
 """Request bodies, counted as they arrive. Their Content-Type is not held against them."""
 
+import io
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -16,16 +17,16 @@ MAX_TEXT_BYTES = 64_000  # JSON and SDP; a browser's offer is under 10 kB
 
 async def read_body(request: Request, claim: Claim, max_bytes: int, mend: str) -> bytes:
     """The body, whose size is added to `claim`."""
-    chunks = []
+    # Joining chunks at the end would hold the body twice, and fault all that memory in anew.
+    body = io.BytesIO()
     size_bytes = int(request.headers.get("content-length", 0))
     while max(size_bytes, claim.size_bytes) <= max_bytes:
         message = await request.receive()
         if message["type"] != "http.request":
             raise ProblemError(400, "the connection closed before the body ended")
-        chunks.append(message["body"])
-        claim.grow(len(message["body"]))
+        claim.grow(body.write(message["body"]))
         if not message["more_body"] and claim.size_bytes <= max_bytes:
-            return b"".join(chunks)
+            return body.getvalue()
     raise ProblemError(413, f"the body is over the limit of {max_bytes:,} bytes; {mend}")
 
 

@@ -19,6 +19,7 @@ Facts = TypeVar("Facts", bound=FrameFacts)
 
 router = plain_router("frames")
 
+FRAMES_PATH = SESSION_PATH + "/frames"
 _MAX_KEY_LENGTH = 255
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
@@ -29,7 +30,7 @@ _IDEMPOTENCY_KEY = {
 
 
 @router.post(
-    SESSION_PATH + "/frames",
+    FRAMES_PATH,
     response_model=Result,
     openapi_extra={
         "parameters": [*query_parameters(FrameFacts), _IDEMPOTENCY_KEY],

@@ -35,6 +35,14 @@ async def publish_video(request: Request) -> Response:
     return Response(answer, 201, {"Location": location}, _SDP)
 
 
+@router.get(SESSION_PATH + "/webrtc", status_code=204)
+@router.get(SESSION_PATH + "/webrtc/{connection}", status_code=204, name="probe_connection")
+async def probe_endpoint(request: Request) -> Response:
+    """WHIP asks for an empty success here."""
+    await session_of(request)
+    return Response(status_code=204)
+
+
 @router.delete(SESSION_PATH + "/webrtc/{connection}", response_class=Response)
 async def stop_publishing(request: Request) -> Response:
     """Close the connection. The session stays."""

@@ -1,5 +1,6 @@
 """A replica's hold on one shared session, and the copy of it that goes to Redis."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from dataclasses import replace
 from service.sessions.session import Session
 from service.sessions.store import ID_BLOCK, Record
 from tracker import Result
+
+logger = logging.getLogger(__name__)
 
 # An unchanged session is saved this often, which refills a Redis that has lost its data.
 _REFRESH_S = 2.0
@@ -57,5 +60,10 @@ class Holding:
             self._save_soon()
 
     def _copy(self) -> None:
-        snapshot, progress = self.session.tracker.snapshot(), replace(self.session.progress)
+        try:
+            snapshot = self.session.tracker.snapshot()
+        except Exception:  # one task saves all sessions, and must outlive a fault in one
+            logger.exception("snapshot failed", extra={"session": self.session.name.id})
+            return
+        progress = replace(self.session.progress)
         self._record = replace(self._record, snapshot=snapshot, progress=progress)

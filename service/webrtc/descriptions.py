@@ -25,15 +25,13 @@ def checked_offer(body: bytes, *, keep_public_candidates: bool) -> str:
     The peer's own checks reveal its address. Only STUN and TURN need that in advance.
     """
     try:
-        offer = SessionDescription.parse(body.decode())
-        for media in offer.media:
-            media.ice_candidates_complete = False
-            media.ice_candidates = [
-                candidate
-                for candidate in media.ice_candidates
-                if keep_public_candidates and _is_public(candidate.ip)
-            ]
-        text = str(offer)
+        text = "".join(
+            line
+            for line in body.decode().splitlines(keepends=True)
+            if not line.startswith(("a=candidate", "a=end-of-candidates"))
+            or (keep_public_candidates and _is_public_candidate(line))
+        )
+        offer = SessionDescription.parse(text)
     except Exception as error:  # aiortc's parser fails on damaged text in every way
         raise unreadable_offer() from error
     if not offer.media or not all(m.dtls and m.dtls.fingerprints for m in _active(offer)):
@@ -74,9 +72,9 @@ def _active(description: SessionDescription) -> list[MediaDescription]:
     return [media for media in description.media if not is_rejected(media)]
 
 
-def _is_public(address: str) -> bool:
+def _is_public_candidate(line: str) -> bool:
     try:
-        parsed = ip_address(address)
-    except ValueError:  # an mDNS name
+        address = ip_address(line.split()[4])
+    except (IndexError, ValueError):  # the end of the list, or an mDNS name
         return False
-    return parsed.is_global and not parsed.is_multicast
+    return address.is_global and not address.is_multicast

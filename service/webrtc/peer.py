@@ -113,7 +113,6 @@ class Peer:
 
     def _on_bad_frame(self, problem: ProblemError) -> None:
         self._session.count_refusal(problem, "webrtc")
-        workarounds.request_keyframe(self._receiver)
         self._send(problem.report())
         if not self._has_warned:  # a publisher with no data channel has only the log
             self._has_warned = True
@@ -125,7 +124,9 @@ class Peer:
             channel.send(message.decode())
 
     def _on_frame(self, codec: str, data: bytes, rtp_timestamp: int) -> None:
-        if not self._video.add(codec, data, rtp_timestamp):
+        self._video.add(codec, data, rtp_timestamp)
+        if self._video.needs_keyframe:
+            self._video.needs_keyframe = False
             workarounds.request_keyframe(self._receiver)
         self._has_news.set()
 

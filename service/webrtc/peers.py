@@ -27,10 +27,7 @@ class Peers:
         self._registry = registry
         self._publishers: dict[asyncio.Task[None], _Publisher] = {}
         self._answering = 0
-
-    def start(self) -> None:
-        """To be called on the event loop, before any offer."""
-        if ports := self._settings.udp_ports:
+        if ports := settings.udp_ports:
             workarounds.use_udp_ports(range(ports[0], ports[1] + 1))
 
     async def answer(self, session: Session, body: bytes, local_address: str) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 import av
 
+from service.budget import BYTES_PER_PIXEL
 from service.decoding import DecodeError, decode_video_frame
 from service.metrics import Transport
 from tracker.points import Pixels
@@ -32,6 +33,8 @@ class LiveVideo:
         self.rtp_timestamp = 0
         """Of the frame that was decoded last, as it was sent."""
         self.timestamp_ms: float | None = None
+        self.needs_keyframe = False
+        """Set when frames were lost here; whoever asks the sender for one clears it."""
         self._ticks = 0
         self._max_pixels = max_pixels
         self._decoder: av.VideoCodecContext | None = None
@@ -43,16 +46,14 @@ class LiveVideo:
     def has_backlog(self) -> bool:
         return bool(self._backlog)
 
-    def add(self, codec: str, data: bytes, rtp_timestamp: int) -> bool:
-        """False if even decoding is too far behind: the backlog is gone, and a keyframe needed."""
+    def add(self, codec: str, data: bytes, rtp_timestamp: int) -> None:
+        """If even decoding has fallen too far behind, the whole backlog is thrown away."""
         with self._lock:
             self._backlog.append(_Encoded(codec.lower(), data, rtp_timestamp))
             size_bytes = sum(len(encoded.data) for encoded in self._backlog)
-            fits = len(self._backlog) <= _MAX_BACKLOG_FRAMES and size_bytes <= _MAX_BACKLOG_BYTES
-            if not fits:
+            if len(self._backlog) > _MAX_BACKLOG_FRAMES or size_bytes > _MAX_BACKLOG_BYTES:
                 self._skipped += len(self._backlog)
-                self._backlog = []
-            return fits
+                self._backlog, self.needs_keyframe = [], True
 
     def take_skipped(self) -> int:
         """How many frames were passed over since the last call."""
@@ -60,9 +61,9 @@ class LiveVideo:
             skipped, self._skipped = self._skipped, 0
         return skipped
 
-    def count_pixels(self, max_pixels: int) -> int:
+    def memory_bytes(self, max_pixels: int) -> int:
         # A stream tells its size only to the decoder, which is given the limit.
-        return self._decoder.width * self._decoder.height if self._decoder else 0
+        return self._decoder.width * self._decoder.height * BYTES_PER_PIXEL if self._decoder else 0
 
     def decode(self, *, colour: bool) -> Pixels:
         with self._lock:
@@ -76,7 +77,7 @@ class LiveVideo:
                 for newest in self._decoder_for(encoded.codec).decode(packet):
                     self._advance_clock(cast(int, newest.pts))
         except av.FFmpegError:
-            newest = None
+            newest, self.needs_keyframe = None, True
         if newest is None:
             raise DecodeError(
                 f"a video frame is damaged or over the limit of {self._max_pixels:,} pixels; "

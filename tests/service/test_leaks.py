@@ -7,8 +7,7 @@ from benchmarks.load.publisher import Publisher
 from tests.servers import eventually, running_server
 from tests.service.talk import client_of, errors_of, metric, new_session
 
-AT_ONCE = 20
-WARM_UP, CONNECTIONS = 60, 200
+CONNECTIONS, BATCH, AT_ONCE = 200, 100, 10
 
 
 async def connect_and_leave(server, session, clip, way):
@@ -27,7 +26,7 @@ async def connect_and_leave(server, session, clip, way):
 
 @pytest.mark.anyio
 async def test_connections_leave_nothing_behind_however_they_end(clip):
-    flags = ["--threads", "2", "--webrtc-timeout-s", "3", "--max-webrtc", "200"]
+    flags = ["--webrtc-timeout-s", "3", "--max-webrtc", "200"]
     with running_server(*flags) as server, client_of(server) as client:
         process, turns = psutil.Process(server.process.pid), asyncio.Semaphore(AT_ONCE)
 
@@ -44,15 +43,14 @@ async def test_connections_leave_nothing_behind_however_they_end(clip):
                 client.delete(session)
 
         def held():
-            others = process.num_threads() - pool_threads
-            return metric(client, "steadyface_tasks"), process.num_fds(), others
+            return metric(client, "steadyface_tasks"), process.num_fds(), process.num_threads()
 
-        pool_threads = 0
-        tasks, descriptors, threads = held()
-        await churn(WARM_UP)  # the allocator keeps its peak, and the pool its threads
-        pool_threads, memory_mb = 2, server.resident_mb
-        await churn(CONNECTIONS)
-        eventually(lambda: held() == (tasks, descriptors, threads) or print(held()))
-        print(f"resident: {memory_mb:.0f} MB, then {server.resident_mb:.0f} MB")
-        assert server.resident_mb < memory_mb + 40
+        at_start = held()
+        await churn(BATCH)  # the allocator keeps its peak, so memory is compared from here
+        memory_mb = server.resident_mb
+        for _ in range(CONNECTIONS // BATCH):
+            await churn(BATCH)
+        eventually(lambda: held() == at_start)
+        print(f"resident: {memory_mb:.0f} MB, then {server.resident_mb:.0f} MB; {held()}")
+        assert server.resident_mb < memory_mb + 25
         assert not errors_of(server)

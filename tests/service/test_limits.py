@@ -132,7 +132,10 @@ def test_a_budget_is_never_overdrawn_and_loses_nothing(steps):
         assert budget.used_bytes == sum(claim.size_bytes for claim in claims) <= 1000
 
 
-def test_a_refused_claim_is_a_503():
-    with pytest.raises(ProblemError) as refusal:
-        Claim(Budget(1000, "tests")).grow(751)
-    assert refusal.value.status == 503
+def test_large_and_small_claims_do_not_shut_each_other_out():
+    budget = Budget(1000, "tests")
+    Claim(budget).grow(30)
+    Claim(budget).grow(750)
+    Claim(budget).grow(30)
+    with pytest.raises(ProblemError, match="in use"):
+        Claim(budget).grow(40)

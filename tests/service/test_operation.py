@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from benchmarks.load.bombs import pixel_bomb
 from benchmarks.load.server import SERVE_SLOWLY
 from tests.servers import eventually, running_server
 from tests.service.talk import (
@@ -86,7 +85,7 @@ def test_a_fault_costs_one_frame_of_one_session():
 
 def test_bombs_that_pass_the_pixel_limit_cannot_fill_memory_together():
     flags = ["--threads", "9", "--max-megapixels", "16", "--max-decode-mb", "256"]
-    black = encoded(np.zeros((4000, 4000), np.uint8), ".png")
+    black = encoded(np.zeros((3000, 3000), np.uint8), ".png")
     with (
         running_server(*flags) as server,
         client_of(server) as client,
@@ -95,4 +94,5 @@ def test_bombs_that_pass_the_pixel_limit_cannot_fill_memory_together():
         responses = list(pool.map(lambda _: client.post("/v1/faces", content=black), range(8)))
         assert {response.status_code for response in responses} == {200, 503}
         assert_problem(next(each for each in responses if each.is_error), 503, "decoding")
-        assert_problem(client.post("/v1/faces", content=pixel_bomb(4001)), 413)
+        too_costly = encoded(np.zeros((4000, 4000), np.uint8), ".png")
+        assert_problem(client.post("/v1/faces", content=too_costly), 413, "as JPEG")

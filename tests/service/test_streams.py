@@ -7,6 +7,7 @@ from websockets.exceptions import ConnectionClosed
 from tests.servers import eventually
 from tests.service.talk import (
     assert_problem,
+    client_of,
     close_code,
     exchange,
     frame,
@@ -108,3 +109,12 @@ def test_a_message_that_never_ends_is_cut_off(tight_server, tight_client):
     with open_stream(tight_server, new_session(tight_client)) as stream:
         stream.socket.sendall(b"\x82\xfe\xff\xff\0\0\0\0" + bytes(1000))  # of 65,535 bytes
         assert close_code(stream) == 1008
+
+
+def test_a_message_counts_against_memory_while_it_waits_unread(slow_server):
+    with client_of(slow_server) as client, open_stream(slow_server, new_session(client)) as stream:
+        for _ in range(8):
+            stream.send(jpeg())
+        eventually(lambda: metric(client, "steadyface_buffered_bytes") >= 2 * len(jpeg()))
+        assert all(json.loads(stream.recv(20))["faces"] for _ in range(8))
+        assert metric(client, "steadyface_buffered_bytes") == 0

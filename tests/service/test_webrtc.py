@@ -53,6 +53,7 @@ async def test_results_return_with_points_on_the_face_and_the_rtp_clock(server, 
         (face,) = find_faces(frame(round(last["timestamp_ms"] * 0.03) % 30))
         assert np.abs(last["faces"][0]["landmarks"] - face.landmarks).mean() < 3
 
+        assert client.get(response.headers["Location"]).status_code == 204
         assert client.delete(response.headers["Location"]).status_code == 200
         await wait_until_closed(publisher)
         assert_problem(client.delete(response.headers["Location"]), 404, "closed")
@@ -186,8 +187,10 @@ def test_the_clock_runs_on_through_a_wrap_and_steps_back_by_little(clip):
     assert timestamps_ms == [0, 20, 15, 30]
 
 
-def test_the_backlog_is_bounded():
+@pytest.mark.parametrize(("count", "size"), [(61, 1), (2, 5_000_000)])
+def test_the_backlog_is_bounded(count, size):
     video = LiveVideo(10**6)
-    assert not all(video.add("VP8", b"x", 0) for _ in range(61))
-    assert (video.has_backlog, video.take_skipped()) == (False, 61)
-    assert not video.add("VP8", bytes(9_000_000), 0)
+    for _ in range(count):
+        assert not video.needs_keyframe
+        video.add("VP8", bytes(size), 0)
+    assert (video.has_backlog, video.needs_keyframe, video.take_skipped()) == (False, True, count)
