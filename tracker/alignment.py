@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.appearance import reconstruction_error
-from tracker.aam.fitter import Guess, look
+from tracker.aam.appearance import relative_error
+from tracker.aam.fitter import look
 from tracker.aam.views import choose_view
+from tracker.aam.warp import soften
 from tracker.confidence import Signs
 from tracker.crops import Crop
 from tracker.head import orientation
@@ -24,6 +25,7 @@ _MOST_CROPS = 3
 _SETTLED_SHIFT, _SETTLED_AXIS = 0.06, 0.11
 # Under this logit there is no face, and the later stages would be wasted.
 _HOPELESS_LOGIT = -3.0
+_CLEAR_SHARE, _CLEAR_LOGIT = 0.85, 6.5
 
 
 class Fit(NamedTuple):
@@ -37,8 +39,8 @@ class Fit(NamedTuple):
     signs: Signs
     confidence: float
     view: int
-    guess: Guess | None
-    """The crop seen through the AAM's view, at SDM's points."""
+    is_clear: bool
+    """Whether the whole face is in plain view."""
 
 
 class Aligner(NamedTuple):
@@ -69,32 +71,21 @@ class Aligner(NamedTuple):
         models = self.models
         on_crop, template = descend(models.cascade, crop.pixels, first.shape, first.visibility)
         view = choose_view(orientation(models.head.to_camera, on_crop)[0], view)
-        guess, appearance_error = None, math.nan
-        if self.asks_aam:
+        visible_share = first.visibility.sum() / POINT_COUNT
+        is_clear = visible_share > _CLEAR_SHARE and first.face_logit > _CLEAR_LOGIT
+        appearance_error = math.nan
+        if self.asks_aam and not is_clear:  # a second opinion changes nothing about a clear face
             model, (mesh, appearance), _ = models.views[view]
-            guess = look(model, mesh, crop.pixels, on_crop)
-            appearance_error = reconstruction_error(appearance, guess.warped) / float(
-                appearance.lost_error
-            )
+            warped = look(model, mesh, soften(crop.pixels), on_crop).warped
+            appearance_error = relative_error(appearance, warped)
         signs = Signs(
             first.face_logit,
             first.log_error,
             math.log(np.abs(on_crop - first.shape).sum() / POINT_COUNT + 0.1),
-            first.visibility.sum() / POINT_COUNT,
+            visible_share,
             math.nan if previous is None else similarity(previous, template),
             appearance_error,
         )
         shape, confidence = crop.to_frame(on_crop), models.judge.confidence(signs)
         placement = Placement.of_shape(shape)
-        return Fit(
-            crop,
-            on_crop,
-            shape,
-            placement,
-            first.visibility,
-            template,
-            signs,
-            confidence,
-            view,
-            guess,
-        )
+        return Fit(crop, on_crop, shape, placement, first.visibility, template, signs, confidence, view, is_clear)

@@ -67,8 +67,3 @@ def _span(start: float, first: float, second: float, block: int, limit: int) -> 
     high = math.ceil((start + max(first, 0) + max(second, 0)) / block) + 2
     low = min(max(low, 0), blocks - 1)
     return low * block, min(max(min(high, blocks), low + 1) * block, limit)
-
-
-def soften(pixels: Pixels) -> Pixels:
-    """Blur a face crop enough to be read at the AAM's coarse level."""
-    return cast("Pixels", cv2.GaussianBlur(pixels, (5, 5), 0))

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.kernel import kernel
-from tracker.points import CHIN, POINT_COUNT, Shape
+from tracker.points import CHIN, NOSE_TIP, POINT_COUNT, Shape
 
 # Scales a shape's root-mean-square radius to about the width of a frontal face.
 _SIZE_PER_RADIUS = 2.75
 # The forehead, which has no landmarks, as a share of the height from brows to chin.
 FOREHEAD = 0.25
+_HEAD_DEPTH = 0.5
 
 
 def _roll_weights() -> Shape:
@@ -103,3 +104,12 @@ def fill_box(shape: Shape, x: float, y: float, width: float, height: float) -> S
     left, top, own_width, own_height = box_around(shape)
     across, down = (shape.real - left) / own_width, (shape.imag - top) / own_height
     return np.asarray(x + width * across + 1j * (y + height * down), np.complex128)
+
+
+@kernel
+def head_offset(shape: Shape) -> complex:
+    """From the centre of the landmarks to the centre of the head, which they part from in a turn."""
+    direction, low, high = _upright_bounds(shape)
+    height = (high - low).imag + 1e-9
+    turn = ((shape[NOSE_TIP] - (shape[0] + shape[16]) / 2) * direction.conjugate()).real / height
+    return complex(-direction * height * _HEAD_DEPTH * turn * min(abs(turn), 0.8))

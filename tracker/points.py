@@ -25,6 +25,7 @@ LEFT_EYE = np.arange(42, 48)
 MOUTH = np.arange(48, 68)
 COMPONENTS = np.arange(17, 68)
 CHIN = 8
+NOSE_TIP = 30
 OUTER_EYE_CORNERS = (36, 45)
 
 # Each upper eyelid or inner lip point, and the point that it meets on closing.

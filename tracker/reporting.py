@@ -4,9 +4,16 @@ import numpy as np
 
 from tracker.head import Head, measure
 from tracker.kernel import kernel
-from tracker.placement import box_around
+from tracker.placement import box_around, head_offset
 from tracker.points import Doubles, Shape
 from tracker.results import Box, Face
+
+
+def face_box(shape: Shape) -> Box:
+    """Forehead to chin. As the head turns, the box widens backwards to take in the ear."""
+    x, y, width, height = box_around(shape)
+    back = 2 * head_offset(shape)
+    return Box(x + min(back.real, 0), y + min(back.imag, 0), width + abs(back.real), height + abs(back.imag))
 
 
 def tracked_face(
@@ -19,7 +26,7 @@ def tracked_face(
     height: int,
 ) -> Face:
     landmarks, visible = _within_frame(shape, visibility, width, height)
-    box = Box(*box_around(shape))
+    box = face_box(shape)
     return Face(face_id, "tracked", confidence, box, landmarks, visible, *measure(head, shape))
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -27,7 +26,7 @@ from training.judge import BLANK_JUDGE, train_judge
 # Steps of each network, and samples for the rest, that made the shipped models.
 _EFFORT = {
     "detector": 32_000,
-    "first_stage": 38_000,
+    "first_stage": 44_000,
     "cascade": 70_000,
     "aam": 3000,
     "judge": 12_000,
@@ -52,10 +51,11 @@ class Stages:
         }
 
     def detector(self) -> None:
-        self._network("detector", train_detector)
+        train_detector(self._corpus, *self._run_of("detector"))
 
     def first_stage(self) -> None:
-        self._network("first_stage", train_first_stage)
+        detector = Network(self._read("detector.onnx"))
+        train_first_stage(self._corpus, detector, *self._run_of("first_stage"))
 
     def head(self) -> None:
         shapes = np.array([upright(face.shape) for face in self._corpus.faces])
@@ -85,11 +85,12 @@ class Stages:
         (self._output / "judge.npz").write_bytes(encode(judge))
         write_manifest(self._output)
 
-    def _network(self, name: str, train: Callable[[Corpus, int, int, Path, Path], None]) -> None:
+    def _run_of(self, name: str) -> tuple[int, int, Path, Path]:
+        """The steps, seed, checkpoint and output file of a network."""
         steps = self._effort[name]
         # A checkpoint is taken up only by a run with the same data, length and seed.
         checkpoint = self._checkpoints / f"{name}-{self._corpus.digest}-{steps}-{self._seed}.pt"
-        train(self._corpus, steps, self._seed, checkpoint, self._output / f"{name}.onnx")
+        return steps, self._seed, checkpoint, self._output / f"{name}.onnx"
 
     def _read(self, name: str) -> bytes:
         if not (self._output / name).exists():

@@ -8,8 +8,7 @@ from tracker.aam.appearance import BANDS, AppearanceModel, band_images, reconstr
 from tracker.aam.fitter import look
 from tracker.aam.shape_model import SIMILARITY_BASES, ShapeModel, displace, similarity_between
 from tracker.aam.views import OVERLAP_DEGREES, YAW_RANGES, Level, View
-from tracker.aam.warp import MODEL_PX, Mesh
-from tracker.crops import soften
+from tracker.aam.warp import MODEL_PX, Mesh, soften
 from tracker.head import Head, orientation
 from tracker.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
 from training.aam_shape import lay_mesh, train_shape_model
@@ -57,6 +56,7 @@ def _train_level(
     model: ShapeModel, side: int, samples: list[tuple[Pixels, Shape]], chance: Chance
 ) -> Level:
     mesh = lay_mesh(model, side)
+    samples = [(soften(pixels, coarse=side < MODEL_PX), shape) for pixels, shape in samples]
     used = np.flatnonzero(np.linalg.norm(mesh.outside, axis=2) <= _RIM_PX).astype(np.uint16)
     warped = [look(model, mesh, pixels, shape).warped for pixels, shape in samples]
     # The threshold is set on faces that the bases have not seen.
@@ -101,7 +101,6 @@ def train_views(corpus: Corpus, head: Head, samples_per_view: int, seed: int) ->
             if len(samples) == samples_per_view:
                 break
         model = train_shape_model(np.array([upright(shape) for _, shape in samples]))
-        softened = [(soften(pixels), shape) for pixels, shape in samples]
-        fine = _train_level(model, MODEL_PX, samples, chance)
-        views.append(View(model, fine, _train_level(model, MODEL_PX // 2, softened, chance)))
+        levels = (_train_level(model, side, samples, chance) for side in (MODEL_PX, MODEL_PX // 2))
+        views.append(View(model, *levels))
     return views

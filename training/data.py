@@ -43,6 +43,21 @@ class Scene:
     grey: Pixels
     boxes: Doubles
 
+    def is_empty_at(self, place: Placement) -> bool:
+        """Whether no face of about that size is near."""
+        x, y, width, height = self.boxes.T
+        distance = np.abs(x + width / 2 + 1j * (y + height / 2) - place.centre)
+        alike = (height > 0.4 * place.size) & (height < 3 * place.size)
+        return not (alike & (distance < 0.6 * np.maximum(place.size, height))).any()
+
+    def middle(self) -> Placement:
+        return Placement.of_box(0, 0, *self.grey.shape[::-1])
+
+    def upside_down(self) -> "Scene":
+        boxes = self.boxes.copy()
+        boxes[:, 1] = len(self.grey) - boxes[:, 1] - boxes[:, 3]
+        return Scene(self.grey[::-1].copy(), boxes)
+
 
 @dataclass(frozen=True)
 class Corpus:

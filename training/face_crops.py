@@ -118,12 +118,9 @@ class FaceCrops:
             scene = chance.choice(self._scenes if chance.happens(0.8) else self._backgrounds)
             height, width = scene.grey.shape
             centre = complex(chance.uniform(0, width), chance.uniform(0, height))
-            size = chance.log_uniform(16, 120)
-            x, y, box_width, box_height = scene.boxes.T
-            distance = np.abs(x + box_width / 2 + 1j * (y + box_height / 2) - centre)
-            alike = (box_height > 0.4 * size) & (box_height < 3 * size)
-            if not (alike & (distance < 0.6 * np.maximum(size, box_height))).any():
-                return scene.grey, Placement(centre, size * chance.turn(25))
+            place = Placement(centre, chance.log_uniform(16, 120) * chance.turn(25))
+            if scene.is_empty_at(place):
+                return scene.grey, place
 
     def _misplace(self, placement: Placement, rough: bool) -> Affine:
         chance = self._chance

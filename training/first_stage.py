@@ -1,6 +1,5 @@
 """Trains the network that is the cascade's first stage."""
 
-from collections import deque
 from pathlib import Path
 
 import cv2
@@ -9,16 +8,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tracker.points import LOWER_EDGES, POINT_COUNT, UPPER_EDGES, Pixels, Shape, as_pairs
+from tracker.network import Network
+from tracker.points import LOWER_EDGES, POINT_COUNT, UPPER_EDGES, Shape, as_pairs, as_shape
 from tracker.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
 from training.augment.chance import Chance
 from training.data import Corpus
+from training.decoys import Decoys
 from training.face_crops import Conditions, FaceCrops
 from training.facing import symmetric_mean, upright
 from training.network_fitting import Residual, convolution, export, fit
 
 _INPUT_PX = CROP_PX // 2
-_LABELLED, _BOXED, _FRESH_NEGATIVES, _HARD_NEGATIVES = 100, 8, 14, 6
+_LABELLED, _BOXED, _NEGATIVES, _DECOYS = 100, 8, 8, 24
 _CONDITIONS = Conditions(rough_start=0.33, covered=0.35, harshness=0.9)
 _TYPICAL_LOG_ERROR = -3.5
 
@@ -72,29 +73,29 @@ def _loss(answer: Tensor, shapes: Tensor, visible: Tensor, exact: Tensor) -> Ten
     return (
         40 * shape_loss.mean()
         + 0.8 * functional.binary_cross_entropy_with_logits(labelled[:, 136:204], visible)
-        + 1.0 * functional.binary_cross_entropy_with_logits(answer[:, 204], is_face)
+        + 1.5 * functional.binary_cross_entropy_with_logits(answer[:, 204], is_face)
         + 0.25 * functional.smooth_l1_loss(labelled[:, 205], error.detach().log(), beta=0.3)
     )
 
 
-def train_first_stage(corpus: Corpus, steps: int, seed: int, checkpoint: Path, path: Path) -> None:
+def train_first_stage(corpus: Corpus, detector: Network, steps: int, seed: int, checkpoint: Path, path: Path) -> None:
     chance = Chance(seed)
     torch.manual_seed(seed)
     faces = corpus.training_faces()
     crops = FaceCrops(corpus, faces, chance)
     network = FirstStage(symmetric_mean(np.array([upright(face.shape) for face in faces])))
-    hard_negatives: deque[Pixels] = deque([crops.no_face()], maxlen=3000)
+    decoys = Decoys(corpus, detector, chance)
 
     def batch_loss(progress: float) -> Tensor:
         # Approximate labels bring breadth; the exact ones get the last word.
         labelled = [crops.face(0.2 + 0.2 * progress, _CONDITIONS) for _ in range(_LABELLED)]
-        fresh = [crops.no_face() for _ in range(_FRESH_NEGATIVES)]
+        drawn = [decoys.draw() for _ in range(_DECOYS)]
         images = [crop.pixels for crop in labelled] + [crops.boxed_face() for _ in range(_BOXED)]
-        images += chance.choices(hard_negatives, k=_HARD_NEGATIVES) + fresh
+        images += [crops.no_face() for _ in range(_NEGATIVES)] + [d.crop.pixels for d in drawn]
         halved = cv2.resize(np.vstack(images), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         answer = network(torch.from_numpy(halved).float().view(-1, 1, _INPUT_PX, _INPUT_PX))
-        face_logits = answer[-_FRESH_NEGATIVES:, 204].tolist()
-        hard_negatives.extend(c for c, logit in zip(fresh, face_logits, strict=True) if logit > -2)
+        for decoy, said in zip(drawn, answer[-_DECOYS:].detach().numpy(), strict=True):
+            decoys.follow(decoy, CROP_CENTRE + FACE_PX * as_shape(said[:136].reshape(-1, 2)), said[204])
         shapes = (np.array([crop.shape for crop in labelled]) - CROP_CENTRE) / FACE_PX
         return _loss(
             answer,

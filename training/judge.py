@@ -66,8 +66,8 @@ def _examples(
 
 def train_judge(corpus: Corpus, aligner: Aligner, count: int, seed: int) -> Judge:
     signs, right = _examples(corpus, aligner, count, Chance(seed))
-    centres, spreads = signs.mean(0), signs.std(0) + 1e-6
-    inputs = np.c_[(signs - centres) / spreads, np.ones(count)]
+    centres, spreads = np.nanmean(signs, 0), np.nanstd(signs, 0) + 1e-6
+    inputs = np.c_[np.nan_to_num((signs - centres) / spreads), np.ones(count)]
     random = np.random.default_rng(seed)
     inputs[:, _OFTEN_UNKNOWN] *= random.random((count, len(_OFTEN_UNKNOWN))) > 0.3
     hidden = torch.tensor(random.normal(0, 0.3, (_UNITS, inputs.shape[1])), requires_grad=True)

@@ -51,6 +51,11 @@ def reconstruction_error(model: AppearanceModel, warped: Floats) -> float:
     return float(residual @ residual - amounts @ amounts) / len(residual)
 
 
+def relative_error(model: AppearanceModel, warped: Floats) -> float:
+    """The reconstruction error over its threshold: above one, the face is lost."""
+    return reconstruction_error(model, warped) / float(model.lost_error)
+
+
 @kernel
 def band_images(warped: Floats, used: NDArray[np.uint16]) -> Floats:
     """(3, pixels): intensity, and x and y gradient strength, all free of gain and offset."""

@@ -17,6 +17,7 @@ class Guess(NamedTuple):
     shape: Shape
     axis: complex
     """Takes model pixels to the image's."""
+    image: Pixels
     warped: Floats
 
 
@@ -42,13 +43,12 @@ class Term(Protocol):
 
 def look(model: ShapeModel, mesh: Mesh, image: Pixels, shape: Shape) -> Guess:
     axis = similarity_between(model.mean, shape)[1]
-    return Guess(shape, axis, warp(mesh, image, shape, axis))
+    return Guess(shape, axis, image, warp(mesh, image, shape, axis))
 
 
 def fit(
     model: ShapeModel,
     mesh: Mesh,
-    image: Pixels,
     guess: Guess,
     terms: Sequence[Term],
     iterations: int,
@@ -60,7 +60,7 @@ def fit(
         for term in terms:
             term.add_to(equations, guess)
         step = solve(model.bases, *equations)
-        guess = look(model, mesh, image, displace(guess.shape, guess.axis, model.bases, step))
+        guess = look(model, mesh, guess.image, displace(guess.shape, guess.axis, model.bases, step))
     return guess
 
 

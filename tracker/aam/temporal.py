@@ -47,7 +47,6 @@ class TemporalTerm(NamedTuple):
 class FittedFrame(NamedTuple):
     """What is kept of a frame for the next one to be matched against."""
 
-    image: Pixels
     mesh: Mesh
     guess: Guess
 
@@ -55,7 +54,7 @@ class FittedFrame(NamedTuple):
         if view.fine.mesh is self.mesh:
             return self.guess.warped
         # After a change of view the same points are warped anew, so that none of them jumps.
-        return look(view.shape, view.fine.mesh, self.image, self.guess.shape).warped
+        return look(view.shape, view.fine.mesh, self.guess.image, self.guess.shape).warped
 
     def term(self, view: View, point_weights: Doubles) -> TemporalTerm:
         mesh, previous = view.fine.mesh, self.warped_by(view)

@@ -1,7 +1,8 @@
 """The piecewise affine warp W(x; p), from the model frame to an image."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+import cv2
 import numpy as np
 
 from tracker.kernel import kernel
@@ -21,6 +22,13 @@ class Mesh(NamedTuple):
     """(side, side, 2): how far beyond that point it lies; zero on the face."""
     landmarks: Indices
     """(68, 2): the column and row of each landmark."""
+
+
+def soften(crop: Pixels, *, coarse: bool = False) -> Pixels:
+    """A face crop has more pixels than a model frame. Unblurred it would alias, and the
+    templates' gradients would understate how fast it changes, so that steps overshoot."""
+    side = 7 if coarse else 3
+    return cast("Pixels", cv2.GaussianBlur(crop, (side, side), 0))
 
 
 def warp(mesh: Mesh, image: Pixels, shape: Shape, axis: complex) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceTerm, reconstruction_error
+from tracker.aam.appearance import AppearanceTerm, relative_error
 from tracker.aam.constraints import KnownPointsTerm, ShapePriorTerm
 from tracker.aam.fitter import Guess, Term, fit, look
 from tracker.aam.motion_start import motion_start
@@ -11,14 +11,15 @@ from tracker.aam.segmentation import Segmenter
 from tracker.aam.shape_model import project, similarity_between
 from tracker.aam.temporal import FittedFrame
 from tracker.aam.views import FRONT, View, choose_view
+from tracker.aam.warp import soften
 from tracker.alignment import Aligner, Fit
-from tracker.crops import Crop, soften
+from tracker.crops import Crop
 from tracker.head import orientation
 from tracker.placement import Placement
 from tracker.points import COMPONENTS, POINT_COUNT, Shape
 from tracker.sdm.face_crop import cut_face
 from tracker.sdm.first_stage import estimate
-from tracker.surroundings import cut_surroundings
+from tracker.search import FOUND_CONFIDENCE
 from tracker.tracks.parts import Parts
 from tracker.tracks.track import Scene, Status, Track
 
@@ -48,7 +49,7 @@ class AamTrack(Track):
 
     def step(self, scene: Scene) -> None:
         if self.status is not Status.TRACKED:
-            self.enter(Status.MISSING, scene.moment)
+            self._recover(scene)
             return
         yaw = orientation(self._aligner.models.head.to_camera, self.shape)[0]
         self._view_index = choose_view(yaw, self._view_index)
@@ -61,23 +62,29 @@ class AamTrack(Track):
     def take_up(self, scene: Scene, fit: Fit) -> None:
         """Section 3.2: from the mean shape, with eyes, brows, nose and mouth constrained."""
         self._view_index, self.velocity = fit.view, 0j
+        self.identity.remember(fit, scene.moment.elapsed_ms)
         mean = self._view.shape.mean
         shift, axis = similarity_between(mean[COMPONENTS], fit.on_crop[COMPONENTS])
         components = [KnownPointsTerm(fit.on_crop, _COMPONENT_WEIGHTS)]
         self._conclude(
             scene, fit.crop, self._fit_pyramid(fit.crop, shift + axis * mean, components)
         )
-        self._surroundings = cut_surroundings(
-            scene.frame, self.placement.centre, self.placement.size
-        )
+        self._surroundings = self._look(scene, self.placement.centre)
+
+    def _recover(self, scene: Scene) -> None:
+        """The detector looks where the face was lost; the tracker's own search covers the rest."""
+        self.enter(Status.MISSING, scene.moment)
+        for detection in self._nearby(scene, self._look(scene, self.placement.centre))[:1]:
+            fit = self._aligner.align(scene.frame, detection.placement)
+            if fit and fit.confidence >= FOUND_CONFIDENCE and self.claim(scene, fit) > 0:
+                self.take_up(scene, fit)
 
     def _start(self, scene: Scene) -> Shape:
-        before, now, expected = self._look_around(scene)
-        return (
-            self.shape
-            if before is None
-            else motion_start(self._view.shape, self.shape, before, now, expected)
-        )
+        before, expected = self._surroundings, self._expected_centre(scene.moment)
+        now = self._surroundings = self._look(scene, expected)
+        if before is None:
+            return self.shape
+        return motion_start(self._view.shape, self.shape, before, now, expected - self.placement.centre)
 
     def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
         """Eq. 8: E = E_a + w_t E_t + w_c E_c."""
@@ -104,15 +111,15 @@ class AamTrack(Track):
         return self._fit_level(crop, rough.shape, terms, coarse=False)
 
     def _fit_level(self, crop: Crop, start: Shape, terms: list[Term], *, coarse: bool) -> Guess:
-        model, image = self._view.shape, soften(crop.pixels) if coarse else crop.pixels
+        model, image = self._view.shape, soften(crop.pixels, coarse=coarse)
         mesh, appearance = self._view.coarse if coarse else self._view.fine
         terms = [AppearanceTerm(appearance, APPEARANCE_WEIGHT), ShapePriorTerm(model), *terms]
-        return fit(model, mesh, image, look(model, mesh, image, start), terms, ITERATIONS)
+        return fit(model, mesh, look(model, mesh, image, start), terms, ITERATIONS)
 
     def _conclude(self, scene: Scene, crop: Crop, guess: Guess) -> None:
         """The face is lost once its reconstruction error passes the learned threshold."""
         mesh, appearance = self._view.fine
-        excess = reconstruction_error(appearance, guess.warped) / float(appearance.lost_error) - 1
+        excess = relative_error(appearance, guess.warped) - 1
         shape = crop.to_frame(guess.shape)
         height, width = scene.frame.shape[:2]
         place = Placement.of_shape(shape)
@@ -121,7 +128,7 @@ class AamTrack(Track):
             self._last = None
             self.enter(Status.MISSING, scene.moment)
             return
-        self._last = FittedFrame(crop.pixels, mesh, guess)
+        self._last = FittedFrame(mesh, guess)
         # The paper has no notion of visibility; the first stage's is reported, and steers nothing.
         visibility = estimate(self._aligner.models.first_stage, crop.pixels).visibility
         self._trust(scene, shape, visibility, float(1 / (1 + np.exp(_CONFIDENCE_SLOPE * excess))))

@@ -3,118 +3,178 @@
 from tracker.aam.motion_start import motion_start
 from tracker.aam.views import FRONT
 from tracker.alignment import Aligner, Fit
+from tracker.clock import Moment
 from tracker.compressive.classifier import Evidence
-from tracker.compressive.follower import Follower
 from tracker.crops import Crop
-from tracker.detector.detections import detect
-from tracker.points import Floats, Shape
-from tracker.surroundings import cut_surroundings, likeness
+from tracker.placement import Placement, head_offset
+from tracker.points import Shape
+from tracker.surroundings import cut_surroundings
+from tracker.tracks.bridge import Bridge, Course
 from tracker.tracks.parts import Parts
 from tracker.tracks.skin import Skin
 from tracker.tracks.track import Scene, Status, Track
 
 # Landmarks are kept down to the first confidence, and taken up again from the second.
 _KEEP_CONFIDENCE, _RESUME_CONFIDENCE = 0.3, 0.55
-_NEARBY_LOGIT = -1.0
+# A clear face that moves less than this many sizes a frame is looked around only this often.
+_CALM_MOVE, _CALM_MS = 0.025, 250.0
+# A half-seen fit this much smaller than the face has closed in on a part of it.
+_SHRUNK = 0.68
+# From this logit the detector draws a coasting box towards what it sees.
 _HINT_LOGIT = 0.0
-_CT_RELUCTANCE = 0.06
-# A box whose picture is this unlike the last frame's has lost what it followed.
-_LEAST_LIKENESS = 0.5
-# How long a box coasts after that, and how long with no sign of a face at all.
-_BROKEN_MS, _FACELESS_MS = 300.0, 3000.0
-_SAME_LOOKS = 0.45
+_HINT_PULL = 0.4
+# Another face within this many sizes hides this one.
+_IN_THE_WAY = 0.85
+# What CT's verdict on a face adds to its resemblance.
+_CT_SAY = 0.15
 
 
 class FusionTrack(Track):
-    def __init__(
-        self, face_id: int, shape: Shape, aligner: Aligner, parts: Parts, now_ms: float
-    ) -> None:
+    def __init__(self, face_id: int, shape: Shape, aligner: Aligner, parts: Parts, now_ms: float) -> None:
         super().__init__(face_id, shape, aligner, parts, now_ms)
         self._skin = Skin(aligner.models.views, parts)
-        self._follower = Follower()
-        self._template: Floats | None = None
-        self._view: int | None = None
-        self._deadline_ms = now_ms + _FACELESS_MS
+        self._bridge = Bridge(self.placement.centre, now_ms)
+        self._last_fit: Fit | None = None
+        self._clear_shape = shape
+        self._looked_ms = now_ms
 
     def step(self, scene: Scene) -> None:
-        before, now, expected = self._look_around(scene)
-        start = self.shape
-        if before is not None and self._parts.motion_start and self.status is not Status.MISSING:
-            start = motion_start(
-                self._aligner.models.views[FRONT].shape, start, before, now, expected
-            )
-        if self.status is Status.TRACKED:
-            fit = self._aligner.align(
-                scene.frame, self.placement.of_shape(start), self._template, self._view
-            )
-            self.confidence = fit.confidence if fit else 0.0
-            if fit and fit.confidence >= _KEEP_CONFIDENCE:
+        expected = self._expected_centre(scene.moment)
+        move = expected - self.placement.centre
+        if self._is_calm(scene.moment, move):
+            fit = self._descend(scene, Placement(expected, self.placement.axis))
+            if fit and fit.is_clear:
                 self._settle(scene, fit)
                 return
-        if self._parts.compressive_tracking:
-            self._coast(scene, before, now, start)
+        before, now = self._surroundings, self._look_anew(scene, expected)
+        start = self.shape
+        if before is not None and self._parts.motion_start and self.status is not Status.MISSING:
+            front = self._aligner.models.views[FRONT].shape
+            start = motion_start(front, start, before, now, move)
+        if self.status is Status.TRACKED and (fit := self._descend(scene, Placement.of_shape(start))):
+            self._settle(scene, fit)
+        elif self._parts.compressive_tracking:
+            self._coast(scene, before, Evidence.of(now), start)
         else:
             self.enter(Status.MISSING, scene.moment)
 
     def take_up(self, scene: Scene, fit: Fit) -> None:
-        self._surroundings = cut_surroundings(scene.frame, fit.placement.centre, fit.placement.size)
-        self.velocity = 0j
+        self._look_anew(scene, fit.placement.centre)
         self._settle(scene, fit)
 
+    def claim(self, scene: Scene, fit: Fit) -> float:
+        claim, follower = super().claim(scene, fit), self._bridge.follower
+        if not (self._parts.same_face_check and follower.is_taught and claim > -_CT_SAY):
+            return claim
+        centre = fit.placement.centre + head_offset(fit.shape)
+        evidence = Evidence.of(cut_surroundings(scene.frame, centre, fit.placement.size))
+        return claim + _CT_SAY * min(max(follower.recognition(evidence, centre), -1), 1)
+
+    def yield_face(self, scene: Scene) -> None:
+        self._bridge.face_in_the_way(scene.moment)
+        self._hold_box_at(self._bridge.course.reckon(scene.moment.now_ms))
+        self.enter(Status.COASTING if self._parts.compressive_tracking else Status.MISSING, scene.moment)
+
+    def rescale(self, scale: float, shift: complex) -> None:
+        super().rescale(scale, shift)
+        centre, velocity, now_ms = self._bridge.course
+        self._bridge.course = Course(shift + scale * centre, scale * velocity, now_ms)
+
+    def _is_calm(self, moment: Moment, move: complex) -> bool:
+        """Whether SDM needs no help to start, so that the surroundings can wait."""
+        return (
+            self.status is Status.TRACKED
+            and self._last_fit is not None
+            and self._last_fit.is_clear
+            and abs(move) < _CALM_MOVE * self.placement.size
+            and moment.now_ms - self._looked_ms < _CALM_MS
+        )
+
+    def _look_anew(self, scene: Scene, centre: complex) -> Crop:
+        self._surroundings, self._looked_ms = self._look(scene, centre), scene.moment.now_ms
+        return self._surroundings
+
+    def _descend(self, scene: Scene, place: Placement) -> Fit | None:
+        """SDM's fit from `place`, if it can be trusted and is still the same face."""
+        last = self._last_fit
+        assert last is not None
+        if not last.is_clear:
+            place = Placement(place.centre, place.axis * (self.identity.size / place.size) ** 0.5)
+        fit = self._aligner.align(scene.frame, place, last.template, last.view)
+        self.confidence = fit.confidence if fit else 0.0
+        if fit is None or fit.confidence < _KEEP_CONFIDENCE:
+            return None
+        if not fit.is_clear and fit.placement.size < _SHRUNK * self.identity.size:
+            return None
+        if self._parts.same_face_check and self.identity.is_stranger(fit):
+            self._bridge.face_in_the_way(scene.moment)
+            return None
+        return fit
+
     def _settle(self, scene: Scene, fit: Fit) -> None:
-        moment, shape = scene.moment, fit.shape
+        moment, shape, bridge, was = scene.moment, fit.shape, self._bridge, self.placement.centre
         if self._parts.aam:
             if self.status is not Status.TRACKED or moment.is_seek:
                 self._skin.let_go()
             shape = self._skin.refine(fit, scene.frame if scene.reads_colour else None)
         self._trust(scene, shape, fit.visibility, fit.confidence)
-        self._template, self._view = fit.template, fit.view
-        self._deadline_ms = moment.now_ms + _FACELESS_MS
-        self.identity.remember(fit.template, moment.elapsed_ms)
-        assert self._surroundings is not None
-        self._follower.teach(self._surroundings, self.placement.centre, moment.now_ms)
+        self._last_fit = fit
+        self.identity.remember(fit, moment.elapsed_ms)
+        head = self.placement.centre + head_offset(shape)
+        if fit.is_clear:
+            self._clear_shape = shape
+            bridge.course = Course(head, self.velocity, moment.now_ms)
+        if self._surroundings is not None and self._looked_ms == moment.now_ms:
+            bridge.follower.teach(self._surroundings, head, moment.now_ms)
+        elif self._surroundings is not None:  # an old picture goes along with the face on it
+            origin = self._surroundings.origin + self.placement.centre - was
+            self._surroundings = self._surroundings._replace(origin=origin)
+        bridge.face_seen(moment)
 
-    def _coast(self, scene: Scene, before: Crop | None, now: Crop, start: Shape) -> None:
-        moment, was = scene.moment, self.placement
-        evidence, centre = Evidence.of(now), self.placement.of_shape(start).centre
-        if not self._follower.is_taught:
-            self._follower.teach(now, centre, moment.now_ms)
-        score = 0
+    def _coast(self, scene: Scene, before: Crop | None, now: Evidence, start: Shape) -> None:
+        """CT carries the box, and SDM retries from it and from what the detector sees nearby."""
+        moment, bridge, was_coasting = scene.moment, self._bridge, self.status is Status.COASTING
+        others = self._others(scene)
+        if any(other.distance(self.placement) < _IN_THE_WAY for other in others):
+            bridge.face_in_the_way(moment)
         if self.status is not Status.MISSING:
-            centre, score = self._follower.follow(evidence, centre, _CT_RELUCTANCE)
-            like = 1.0 if before is None else likeness(before, was.centre, now, centre)
-            if like < _LEAST_LIKENESS:
-                self._deadline_ms = min(self._deadline_ms, moment.now_ms + _BROKEN_MS)
-                centre = was.centre
-            self._move(self.shape + (centre - was.centre), moment)
-        nearby = [
-            d
-            for d in detect(self._aligner.models.detector, now, _NEARBY_LOGIT)
-            if self.could_be(d.placement, moment)
-        ]
-        nearby.sort(key=lambda d: d.placement.distance(self.placement))
-        starts = [self.placement] * (self.status is Status.COASTING) + [
-            d.placement for d in nearby[:1]
-        ]
-        for place in starts:
-            fit = self._aligner.align(scene.frame, place)
-            self.confidence = fit.confidence if fit else 0.0
-            if fit and fit.confidence >= _RESUME_CONFIDENCE and self.claim(scene, fit) > 0:
-                self.take_up(scene, fit)
-                return
-        if self.status is Status.MISSING:
+            was = self.placement.centre + head_offset(self.shape)
+            near = was + (start - self.shape).mean()
+            self._hold_box_at(bridge.carry(before, now, was, near, moment))
+            self.velocity = (self.placement.centre + head_offset(self.shape) - was) / moment.elapsed_ms / 2
+            self.enter(Status.COASTING, moment)
+        nearby = self._nearby(scene, now.crop)
+        places = [d.placement for d in nearby[:2]]
+        if was_coasting and not any(place.distance(self.placement) < 0.15 for place in places):
+            places.append(self.placement)
+        if self._retry(scene, places, others) or self.status is Status.MISSING:
             return
-        if (
-            nearby
-            and nearby[0].logit > _HINT_LOGIT
-            and nearby[0].placement.distance(self.placement) < 0.5
-        ):
-            self._place(self.shape + 0.4 * (nearby[0].placement.centre - self.placement.centre))
-            self._deadline_ms = moment.now_ms + _FACELESS_MS
-        self._follower.learn(evidence, self.placement.centre)
-        height, width = scene.frame.shape[:2]
-        centre = self.placement.centre
-        gone = moment.now_ms > self._deadline_ms or not (
-            0 < centre.real < width and 0 < centre.imag < height
-        )
-        self.enter(Status.MISSING if gone else Status.COASTING, moment)
+        if not bridge.is_blocked(moment):
+            if nearby and nearby[0].logit > _HINT_LOGIT and self.unlikeliness(nearby[0].placement, moment) < 0.15:
+                self._place(self.shape + _HINT_PULL * (nearby[0].placement.centre - self.placement.centre))
+                bridge.face_seen(moment)
+            bridge.follower.learn(now, self.placement.centre + head_offset(self.shape))
+        (height, width), centre = scene.frame.shape[:2], self.placement.centre
+        if not (bridge.has_evidence(moment) and 0 < centre.real < width and 0 < centre.imag < height):
+            self.enter(Status.MISSING, moment)
+
+    def _hold_box_at(self, head: complex) -> None:
+        """The box keeps the form that it had when the face was last in plain view."""
+        centre, axis = Placement.of_shape(self._clear_shape)
+        shape = (self._clear_shape - centre) * (self.identity.size / abs(axis))
+        self._place(shape + (head - head_offset(shape)))
+
+    def _retry(self, scene: Scene, places: list[Placement], others: list[Placement]) -> bool:
+        self.confidence = 0.0
+        for place in places:
+            fit = self._aligner.align(scene.frame, place)
+            if fit is None or any(fit.placement.coincides(other) for other in others):
+                continue
+            if fit.confidence < _RESUME_CONFIDENCE:
+                self.confidence = max(self.confidence, fit.confidence)
+            elif self.claim(scene, fit) > 0:
+                self.take_up(scene, fit)
+                return True
+            elif fit.is_clear and fit.placement.distance(self.placement) < _IN_THE_WAY:
+                self._bridge.face_in_the_way(scene.moment)
+        return False

@@ -4,28 +4,32 @@ import math
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceTerm
+from tracker.aam.appearance import AppearanceTerm, relative_error
 from tracker.aam.constraints import KnownPointsTerm
-from tracker.aam.fitter import Term, fit
+from tracker.aam.fitter import Term, fit, look
 from tracker.aam.outline import OutlineTerm
 from tracker.aam.segmentation import Segmentation, Segmenter
 from tracker.aam.shape_model import similarity_between
 from tracker.aam.temporal import FittedFrame
 from tracker.aam.views import View
+from tracker.aam.warp import soften
 from tracker.alignment import Fit
 from tracker.kernel import kernel
 from tracker.placement import Placement
-from tracker.points import Doubles, Pixels, Shape
+from tracker.points import LOWER_EDGES, MOUTH, POINT_COUNT, UPPER_EDGES, Doubles, Pixels, Shape
+from tracker.sdm.face_crop import FACE_PX
 from tracker.tracks.parts import Parts
 
-_ITERATIONS = 1
-_TEMPORAL_WEIGHT = 1.0
+# Weights beside the temporal term's, which is one.
 _APPEARANCE_WEIGHT = 100.0
 _OUTLINE_WEIGHT = 0.5
-# SDM's pull on a point while it agrees with the last frame. It ends any drift in about a second.
-_HOLD = 6.0
-# Where SDM sees a part move by this share of its expected error, as in a blink, the pull doubles.
-_SLACK = 0.5
+# SDM's pull on a point while the two agree. It ends any drift within about a second.
+_HOLD = 20.0
+# The share of SDM's small changes of shape that goes into the start; the rest is mostly noise.
+_LEAST_SHARE = 0.1
+# Where SDM sees a point move by more than this share of its expected error, it is believed.
+# Lids and lips get half the slack, since they move faster than patches can follow.
+_SLACK = np.where(np.isin(np.arange(POINT_COUNT), np.r_[UPPER_EDGES, LOWER_EDGES, MOUTH]), 0.25, 0.5)
 
 
 class Skin:
@@ -35,7 +39,7 @@ class Skin:
         self._views, self._parts = views, parts
         self._segmenter = Segmenter()
         self._segmentation: Segmentation | None = None
-        self._last: FittedFrame | None = None
+        self._last: tuple[FittedFrame, Shape] | None = None
 
     def let_go(self) -> None:
         """The next frame does not follow on from the last."""
@@ -44,39 +48,49 @@ class Skin:
     def refine(self, found: Fit, colour_frame: Pixels | None) -> Shape:
         """The glued shape, in frame pixels."""
         model, (mesh, appearance), _ = self._views[found.view]
-        guess, parts = found.guess, self._parts
-        assert guess is not None
-        if colour_frame is not None and parts.segmentation:
-            self._segmentation = self._segmenter.segment(
-                colour_frame, found.shape, found.signs.appearance_error < 1
-            )
-        if self._last is not None:
-            slack = _SLACK * math.exp(found.signs.log_expected_error) * found.placement.size
-            terms: list[Term] = [
-                KnownPointsTerm(found.on_crop, _holds(self._last.guess.shape, found.shape, slack))
-            ]
-            if parts.temporal_matching:
-                terms.append(
-                    self._last.term(self._views[found.view], _TEMPORAL_WEIGHT * found.visibility)
-                )
-            if parts.appearance:
-                terms.append(
-                    AppearanceTerm(appearance, _APPEARANCE_WEIGHT * found.signs.visible_share**4)
-                )
-            if self._segmentation is not None:
-                face = Placement.of_shape(found.on_crop)
-                terms.append(OutlineTerm(self._segmentation.cost_map, face, _OUTLINE_WEIGHT))
-            guess = fit(model, mesh, found.crop.pixels, guess, terms, _ITERATIONS)
-        self._last = FittedFrame(found.crop.pixels, mesh, guess)
+        image = soften(found.crop.pixels)
+        if self._last is None:
+            guess = look(model, mesh, image, found.on_crop)
+        else:
+            last, last_measured = self._last
+            error_px = math.exp(found.signs.log_expected_error) * FACE_PX
+            start, holds = _start_and_holds(last.guess.shape, last_measured, found.on_crop, error_px)
+            terms = [KnownPointsTerm(found.on_crop, holds), *self._image_terms(found, last)]
+            # The start is within a fraction of a pixel, so one step is enough.
+            guess = fit(model, mesh, look(model, mesh, image, start), terms, iterations=1)
+        self._last = FittedFrame(mesh, guess), found.on_crop
+        if colour_frame is not None and self._parts.segmentation:
+            fit_is_good = relative_error(appearance, guess.warped) < 1
+            self._segmentation = self._segmenter.segment(colour_frame, found.shape, fit_is_good)
         return found.crop.to_frame(guess.shape)
+
+    def _image_terms(self, found: Fit, last: FittedFrame) -> list[Term]:
+        view, terms = self._views[found.view], list[Term]()
+        if self._parts.temporal_matching:
+            terms.append(last.term(view, found.visibility))
+        if self._parts.appearance:
+            # The appearance model knows no occluders.
+            weight = _APPEARANCE_WEIGHT * found.signs.visible_share**4
+            terms.append(AppearanceTerm(view.fine.appearance, weight))
+        if self._segmentation is not None:
+            face = Placement.of_shape(found.on_crop)
+            terms.append(OutlineTerm(self._segmentation.cost_map, face, _OUTLINE_WEIGHT))
+        return terms
 
 
 @kernel
-def _holds(last: Shape, measured: Shape, slack: float) -> Doubles:
-    """How hard each point is held to SDM's: hardest where the face has changed its shape."""
-    shift, axis = similarity_between(last, measured)
-    holds = np.empty(len(last))
+def _start_and_holds(last: Shape, last_measured: Shape, measured: Shape, error_px: float) -> tuple[Shape, Doubles]:
+    """Where the fit starts, and how hard each point is held to SDM's.
+
+    The start is SDM's shape less its jitter: the last fit, moved as SDM's points have moved,
+    with SDM's own place for any point that it sees move clearly, as in a blink.
+    """
+    shift, axis = similarity_between(last_measured, measured)
+    start, holds = np.empty_like(last), np.empty(len(last))
     for point in range(len(last)):
-        change = abs(measured[point] - shift - axis * last[point]) / slack
-        holds[point] = _HOLD * (1 + change**4)
-    return holds
+        carried = shift + axis * last[point]
+        change = measured[point] - carried
+        excess = ((change.real**2 + change.imag**2) / (_SLACK[point] * error_px) ** 2) ** 2
+        start[point] = carried + change * ((_LEAST_SHARE + excess) / (1 + excess))
+        holds[point] = _HOLD * (1 + excess)
+    return start, holds

@@ -1,5 +1,6 @@
 """What every method keeps and reports of one face."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum
@@ -10,20 +11,23 @@ import numpy as np
 from tracker.alignment import Aligner, Fit
 from tracker.clock import Moment
 from tracker.crops import Crop
-from tracker.placement import Placement, box_around
+from tracker.detector.detections import Detection, detect
+from tracker.placement import Placement
 from tracker.points import POINT_COUNT, Doubles, Pixels, Shape
-from tracker.reporting import tracked_face
-from tracker.results import Box, Face
+from tracker.reporting import face_box, tracked_face
+from tracker.results import Face
 from tracker.search import FOUND_CONFIDENCE
 from tracker.smoothing import smooth
 from tracker.surroundings import cut_surroundings
-from tracker.tracks.identity import Identity
+from tracker.tracks.identity import STRANGER_RESEMBLANCE, Identity
 from tracker.tracks.parts import Parts
 
 # How long an id is kept for a face that is neither tracked nor coasting.
 MISSING_MS = 2000.0
 # A snapshot may be this much older than the frame that follows it.
 _RESUMED_AGE_MS = 500.0
+_ASSUMED_RESEMBLANCE, _UNCLEAR_RESEMBLANCE = 0.45, 0.05
+_RETRY_LOGIT = -1.0
 _VELOCITY_MS = 60.0
 # Over a longer gap the last velocity says nothing.
 _PREDICTABLE_MS = 150.0
@@ -62,7 +66,8 @@ class Track(ABC):
         """Pixels a millisecond."""
         self.trusted_ms = self.status_ms = now_ms
         """When the landmarks were last trusted, and when the status last changed."""
-        self.identity = Identity()
+        self.identity = Identity(aligner.models.cascade.centres[-1], self.placement.size)
+        self._trusted_at = self.placement.centre
         self._aligner, self._parts = aligner, parts
         self._shown = shape
         self._visibility: Doubles = np.ones(POINT_COUNT)
@@ -92,18 +97,21 @@ class Track(ABC):
         else:
             self.step(scene)
 
-    def could_be(self, place: Placement, moment: Moment) -> bool:
-        """Whether the face could have got there: the window widens the longer it is unseen."""
-        unseen_s = (moment.now_ms - self.trusted_ms) / 1000
-        reach = min(0.7 + 2.0 * unseen_s, 3.0)
-        return (
-            place.distance(self.placement) < reach
-            and place.size_ratio(self.placement) < 1.5 + 0.5 * unseen_s
-        )
+    def unlikeliness(self, place: Placement, moment: Moment) -> float:
+        """Of the face being there and that large, in units of resemblance. The window that this
+        allows widens the longer the face is unseen."""
+        unseen_s, size = (moment.now_ms - self.trusted_ms) / 1000, self.identity.size
+        distance = min(abs(place.centre - known) for known in (self.placement.centre, self._trusted_at)) / size
+        growth = abs(math.log(place.size / size))
+        return 0.35 * max(distance - 0.3, 0) / (1 + 3 * unseen_s) + max(growth - 0.2, 0) / (1 + unseen_s)
 
     def claim(self, scene: Scene, fit: Fit) -> float:
         """Above zero if `fit` is this track's face, and higher the surer that is."""
-        return float(self.could_be(fit.placement, scene.moment))
+        resemblance = self.identity.resemblance(fit)
+        if math.isnan(resemblance) or not self._parts.same_face_check:
+            resemblance = _ASSUMED_RESEMBLANCE
+        needed = STRANGER_RESEMBLANCE if fit.is_clear else _UNCLEAR_RESEMBLANCE
+        return resemblance - needed - self.unlikeliness(fit.placement, scene.moment)
 
     def yield_face(self, scene: Scene) -> None:
         """The face just fitted belongs to another track."""
@@ -113,6 +121,8 @@ class Track(ABC):
         """The frames have changed size, so that a point `p` is now at `shift + scale * p`."""
         self._place(shift + scale * self.shape)
         self._shown, self.velocity = shift + scale * self._shown, scale * self.velocity
+        self._trusted_at = shift + scale * self._trusted_at
+        self.identity.size *= scale
         if self._surroundings is not None:
             pixels, origin, step = self._surroundings
             self._surroundings = Crop(pixels, shift + scale * origin, scale * step)
@@ -126,17 +136,26 @@ class Track(ABC):
 
     def report(self, width: int, height: int) -> Face:
         if self.status is not Status.TRACKED:
-            return Face(self.id, "coasting", self.confidence, Box(*box_around(self.shape)))
+            return Face(self.id, "coasting", self.confidence, face_box(self.shape))
         shape, head = self._shown, self._aligner.models.head
         return tracked_face(self.id, self.confidence, shape, self._visibility, head, width, height)
 
-    def _look_around(self, scene: Scene) -> tuple[Crop | None, Crop, complex]:
-        """The surroundings on the last frame and on this one, and the move expected between."""
-        elapsed_ms, is_seek = scene.moment.elapsed_ms, scene.moment.is_seek
-        expected = 0j if is_seek or elapsed_ms > _PREDICTABLE_MS else self.velocity * elapsed_ms
-        before, centre = self._surroundings, self.placement.centre + expected
-        self._surroundings = cut_surroundings(scene.frame, centre, self.placement.size)
-        return before, self._surroundings, expected
+    def _expected_centre(self, moment: Moment) -> complex:
+        if moment.is_seek or moment.elapsed_ms > _PREDICTABLE_MS:
+            return self.placement.centre
+        return self.placement.centre + self.velocity * moment.elapsed_ms
+
+    def _look(self, scene: Scene, centre: complex) -> Crop:
+        return cut_surroundings(scene.frame, centre, self.identity.size)
+
+    def _others(self, scene: Scene) -> list[Placement]:
+        return [track.placement for track in scene.tracks if track is not self and track.is_sure]
+
+    def _nearby(self, scene: Scene, surroundings: Crop) -> list[Detection]:
+        """What the detector sees in the surroundings and no other track is on, likeliest first."""
+        found, others = detect(self._aligner.models.detector, surroundings, _RETRY_LOGIT), self._others(scene)
+        free = [d for d in found if not any(d.placement.coincides(other) for other in others)]
+        return sorted(free, key=lambda d: self.unlikeliness(d.placement, scene.moment))
 
     def _place(self, shape: Shape) -> None:
         self.shape, self.placement = shape, Placement.of_shape(shape)
@@ -157,4 +176,5 @@ class Track(ABC):
             self._place(shape)
             self._shown = shape
         self._visibility, self.confidence, self.trusted_ms = visibility, confidence, moment.now_ms
+        self._trusted_at = self.placement.centre
         self.enter(Status.TRACKED, moment)

@@ -1,0 +1,1 @@
+"""Accuracy, the papers' tables, speed beside the peers, and load."""

@@ -1,0 +1,1 @@
+"""How right and how steady the results are."""

@@ -1,0 +1,90 @@
+"""The rows of the AAM paper's Table 1, and the comparisons of its Figures 5 and 7."""
+
+import cv2
+import numpy as np
+
+from benchmarks.papers.rival_terms import MatchedPointsTerm, WholeAppearanceTerm
+from tracker.aam.fitter import Guess, Term
+from tracker.aam.motion_start import Matches, fit_to_matches, main_direction_weights, match_corners
+from tracker.aam.segmentation import map_placement
+from tracker.crops import Crop, sample
+from tracker.placement import Placement
+from tracker.points import Doubles, Shape
+from tracker.sdm.face_crop import CROP_PX
+from tracker.tracks.aam_alone import AamTrack
+from tracker.tracks.parts import Parts
+from tracker.tracks.track import Scene
+
+# Each rival has the weight with which it lost fewest frames, of those tried a factor of 3 apart.
+_POINTS_WEIGHT = 10.0
+_APPEARANCE_WEIGHT = 0.01
+
+
+class Basic(AamTrack):
+    """From the last frame's shape, over a pyramid of two levels."""
+
+    def _start(self, scene: Scene) -> Shape:
+        return self.shape
+
+    def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
+        return self._fit_pyramid(crop, start, [])
+
+
+class KeepsMatches(AamTrack):
+    _kept: Matches
+
+    def _start(self, scene: Scene) -> Shape:
+        before, expected = self._surroundings, self._expected_centre(scene.moment)
+        now = self._surroundings = self._look(scene, expected)
+        assert before is not None
+        matches = match_corners(self.shape, before, now, expected - self.placement.centre)
+        weights = self._weigh((matches.found - matches.corners) / now.step)
+        self._kept = Matches(matches.corners[weights > 0], matches.found[weights > 0])
+        return fit_to_matches(self._view.shape, self.shape, matches, weights)
+
+    def _weigh(self, moves: Shape) -> Doubles:
+        return main_direction_weights(moves)
+
+
+class NoDirectionFilter(KeepsMatches):
+    def _weigh(self, moves: Shape) -> Doubles:
+        return np.ones(len(moves))
+
+
+class MatchedPoints(KeepsMatches):
+    def _temporal_terms(self, crop: Crop) -> list[Term]:
+        corners, targets = self._kept.corners, crop.from_frame(self._kept.found)
+        return [MatchedPointsTerm.of(self._view.shape, self.shape, corners, targets, _POINTS_WEIGHT)]
+
+
+class WholeAppearance(AamTrack):
+    def _temporal_terms(self, crop: Crop) -> list[Term]:
+        assert self._last is not None
+        view, previous = self._view, self._last.warped_by(self._view)
+        return [WholeAppearanceTerm.of(view.shape, view.fine.mesh, previous, _APPEARANCE_WEIGHT)]
+
+
+class SegmentedImage(AamTrack):
+    """After Choi: whatever is not segmented as face is blacked out before fitting."""
+
+    def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
+        segmentation = self._segmenter.segment(scene.frame, crop.to_frame(start), self.confidence > 0.5)
+        if segmentation is not None:
+            origin, step = map_placement(Placement.of_shape(start))
+            mask = sample(segmentation.mask, -origin / step, 1 / step, CROP_PX, CROP_PX)
+            crop = crop._replace(pixels=np.asarray(cv2.multiply(crop.pixels, mask, scale=1 / 255)))
+        return self._fit_level(crop, start, self._temporal_terms(crop), coarse=False)
+
+
+_PLAIN = Parts(temporal_matching=False, segmentation=False)
+_TEMPORAL = Parts(segmentation=False)
+ROWS: dict[str, tuple[type[AamTrack], Parts]] = {
+    "basic AAM": (Basic, _PLAIN),
+    "+RI": (AamTrack, _PLAIN),
+    "+RI+TP": (MatchedPoints, _PLAIN),
+    "+RI+TA": (WholeAppearance, _PLAIN),
+    "+RI+TO": (AamTrack, _TEMPORAL),
+    "+RI+TO+FS": (AamTrack, Parts()),
+    "+RI without the direction filter": (NoDirectionFilter, _PLAIN),
+    "+RI+TO on the segmented image": (SegmentedImage, _TEMPORAL),
+}

@@ -1,0 +1,19 @@
+"""Trackers with a part switched off or exchanged."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from tracker import Models, Options, Tracker
+from tracker.tracks.parts import Parts
+from tracker.tracks.track import Track
+
+MakeTracker: TypeAlias = Callable[[], Tracker]
+
+
+class Variant(Tracker):
+    def __init__(self, kind: type[Track], parts: Parts, options: Options, models: Models) -> None:
+        self._kind_and_parts = kind, parts
+        super().__init__(options, models)
+
+    def _method(self) -> tuple[type[Track], Parts]:
+        return self._kind_and_parts

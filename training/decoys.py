@@ -1,0 +1,57 @@
+"""Things that are not faces, but that the detector or the first stage takes for faces."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from tracker.crops import Crop
+from tracker.detector.scan import pyramid
+from tracker.network import Network
+from tracker.placement import Placement
+from tracker.points import Shape
+from tracker.sdm.face_crop import cut_face
+from training.augment.camera import degrade
+from training.augment.chance import Chance
+from training.data import Corpus, Scene
+
+# Far below the tracker's own bar, since the detector has met these scenes in its training.
+_ALARM_LOGIT = -2.6
+_FOOLED_LOGIT = -2.5
+_SIZES_PX = (10, 250)
+
+
+class Decoy(NamedTuple):
+    scene: Scene
+    crop: Crop
+
+
+class Decoys:
+    def __init__(self, corpus: Corpus, detector: Network, chance: Chance) -> None:
+        self._chance = chance
+        self._alarms: list[tuple[Scene, Placement]] = []
+        self._fooled: deque[tuple[Scene, Placement]] = deque(maxlen=6000)
+        for scene in tqdm(corpus.scenes + corpus.backgrounds, "decoys", mininterval=5):
+            # Upside down, a scene is new to the detector and raises more alarms.
+            for shown in (scene, scene.upside_down()):
+                height, width = shown.grey.shape
+                tiles = [tile for level in pyramid(width, height, 16) for tile in level]
+                found = [d.placement for t in tiles for d in t.detect(detector, shown.grey, _ALARM_LOGIT)]
+                self._alarms += [(shown, place) for place in found if shown.is_empty_at(place)]
+        self._alarms += [(scene, scene.middle()) for scene in corpus.backgrounds]
+
+    def draw(self) -> Decoy:
+        chance = self._chance
+        scene, (centre, axis) = chance.choice(self._fooled if self._fooled and chance.happens(0.45) else self._alarms)
+        place = Placement(centre + axis * chance.offset(0.03), axis * (1 + chance.offset(0.06)))
+        crop = cut_face(scene.grey, place)
+        return Decoy(scene, crop._replace(pixels=degrade(crop.pixels, chance, 0.4, 3.0)))
+
+    def follow(self, decoy: Decoy, shape: Shape, face_logit: float) -> None:
+        """A tracker crops again where the network points, and so climbs to the most face-like
+        spot nearby. Training has to go the same way to meet those spots."""
+        place = Placement.of_shape(decoy.crop.to_frame(shape))
+        is_usable = np.isfinite(place.size) and _SIZES_PX[0] < place.size < _SIZES_PX[1]
+        if face_logit > _FOOLED_LOGIT and is_usable and decoy.scene.is_empty_at(place):
+            self._fooled.append((decoy.scene, place))
