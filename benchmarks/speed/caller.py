@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.load.footage import Image, to_and_fro
 
-# Takes a BGR frame and its timestamp, and gives how many faces have landmarks and how many not.
-Step: TypeAlias = Callable[[Image, float], tuple[int, int]]
+# Takes a BGR frame and its timestamp, and gives how many faces have landmarks.
+Step: TypeAlias = Callable[[Image, float], int]
 
 _WARM_UP_FRAMES = 4
 
@@ -36,7 +36,6 @@ class Cost:
     faces: float
     wall_ms: float = 0
     p99_ms: float = 0
-    boxes_only: float = 0
 
 
 def _ours(job: Job) -> Step:
@@ -44,13 +43,12 @@ def _ours(job: Job) -> Step:
 
     tracker = Tracker(Options(max_faces=job.max_faces))
 
-    def step(frame: Image, timestamp_ms: float) -> tuple[int, int]:
+    def step(frame: Image, timestamp_ms: float) -> int:
         if job.still:
             faces = find_faces(frame, max_faces=job.max_faces)
         else:
             faces = tracker.update(frame, timestamp_ms).faces
-        tracked = sum(face.landmarks is not None for face in faces)
-        return tracked, len(faces) - tracked
+        return sum(face.landmarks is not None for face in faces)
 
     return step
 
@@ -59,22 +57,19 @@ def _peer(job: Job) -> Step:
     from benchmarks.speed.peer.mesh import Mesh
 
     mesh = Mesh(job.max_faces, still=job.still)
-    return lambda frame, _: (
-        len(mesh.faces(cast(Image, cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)))),
-        0,
-    )
+    return lambda frame, _: len(mesh.faces(cast(Image, cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))))
 
 
 def _measure(job: Job, make_step: Callable[[Job], Step]) -> Cost:
     frames = np.load(job.frames_file)
     warm_up = 1 if job.still else _WARM_UP_FRAMES
 
-    def play(step: Step, indices: range) -> list[tuple[float, int, int]]:
+    def play(step: Step, indices: range) -> list[tuple[float, int]]:
         samples = []
         for index in indices:
             started_s = time.process_time()
-            counts = step(frames[to_and_fro(index, len(frames))], index * 1000 / 30)
-            samples.append((1000 * (time.process_time() - started_s), *counts))
+            faces = step(frames[to_and_fro(index, len(frames))], index * 1000 / 30)
+            samples.append((1000 * (time.process_time() - started_s), faces))
         return samples
 
     steps = [make_step(job) for _ in range(job.threads)]
@@ -84,13 +79,12 @@ def _measure(job: Job, make_step: Callable[[Job], Step]) -> Cost:
         cpu_s, wall_s = time.process_time(), time.perf_counter()
         played = list(pool.map(play, steps, [range(warm_up, warm_up + job.steps)] * job.threads))
         cpu_s, wall_s = time.process_time() - cpu_s, time.perf_counter() - wall_s
-    each_ms, faces, boxes = np.concatenate(played).T
+    each_ms, faces = np.concatenate(played).T
     return Cost(
         cpu_ms=1000 * cpu_s / len(faces),
         faces=faces.mean(),
         wall_ms=1000 * wall_s / len(faces),
         p99_ms=float(np.percentile(each_ms, 99)),
-        boxes_only=boxes.mean(),
     )
 
 

@@ -15,65 +15,61 @@ from benchmarks.load.footage import Image, read_clip
 from benchmarks.speed import scenes
 from benchmarks.speed.caller import Cost, Job
 from benchmarks.speed.scenes import Scene
-from benchmarks.speed.sides import Side, compare, heading, row
+from benchmarks.speed.sides import Side, compare, side_by_side
+from benchmarks.tables import Row, Table
 
 _STEPS = 200
 _MAX_CLIP_FRAMES = 300
 
 
-def clips(sides: Sequence[Side], paths: Sequence[Path]) -> None:
-    heading("Python call on each clip, CPU ms")
+def clips(sides: Sequence[Side], paths: Sequence[Path]) -> Table:
+    table = {}
     for path in paths:
         frames = read_clip(path, _MAX_CLIP_FRAMES)
-        _compare_calls(sides, Scene(path.stem, frames, scenes.most_faces(frames)), len(frames))
+        scene = Scene(path.stem, frames, scenes.most_faces(frames))
+        table[scene.name] = _compare_calls(sides, scene, len(frames))
+    return table
 
 
-def sizes(sides: Sequence[Side], frames: Sequence[Image]) -> None:
-    heading("Python call by size, CPU ms")
+def sizes(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
     # The same few frames at every size, since those of 4K fill memory.
-    ours = {
-        name: _compare_calls(sides, scenes.at_size(frames[:20], name), _STEPS).cpu_ms
+    return {
+        name: _compare_calls(sides, scenes.at_size(frames[:20], name), _STEPS)
         for name in scenes.SIZES
     }
-    print(f"  ours at 4K is {ours['4K'] / ours['480p']:.2f} times ours at 480p")
 
 
-def faces(sides: Sequence[Side], frames: Sequence[Image]) -> None:
-    heading("Python call by faces, CPU ms")
-    for scene in (
-        scenes.nobody(frames),
-        Scene("1 face", frames),
-        scenes.crowd(frames, 2),
-        scenes.crowd(frames, 4),
-        scenes.coasting(frames),
-    ):
-        _compare_calls(sides, scene, len(scene.frames))
+def faces(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
+    crowds = [Scene("1 face", frames), scenes.crowd(frames, 2), scenes.crowd(frames[:70], 4)]
+    return {
+        scene.name: _compare_calls(sides, scene, len(scene.frames))
+        for scene in (scenes.nobody(frames), *crowds, scenes.coasting(frames))
+    }
 
 
-def stills(sides: Sequence[Side], frames: Sequence[Image]) -> None:
-    heading("Still image, CPU ms")
-    for scene, steps in [
-        (scenes.at_size(frames[::10], "480p"), 30),
-        (scenes.at_size(frames[::10], "1080p"), 10),
-        (scenes.at_size(frames[:1], "12 megapixels", (4000, 3000)), 3),
-    ]:
-        _compare_calls(sides, replace(scene, max_faces=4), steps, still=True)
+def stills(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
+    return {
+        scene.name: _compare_calls(sides, replace(scene, max_faces=4), steps, still=True)
+        for scene, steps in [
+            (scenes.at_size(frames[::10], "480p"), 30),
+            (scenes.at_size(frames[::30], "1080p"), 10),
+            (scenes.at_size(frames[:1], "12 megapixels", (4000, 3000)), 2),
+        ]
+    }
 
 
-def threads(sides: Sequence[Side], frames: Sequence[Image]) -> None:
-    heading("Two threads against one")
-
+def threads(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
     def gain(side: Side) -> float:
         one, two = (side.call(replace(job, threads=count)).wall_ms for count in (1, 2))
         return one / two
 
     with _job(Scene("", frames), 3 * _STEPS) as job:
-        ours, peer = np.median([[gain(side) for side in sides] for _ in range(3)], axis=0)
-    row("frames a second, times", ours, peer)
+        gains = np.median([[gain(side) for side in sides] for _ in range(3)], axis=0)
+    return {"frames a second, two over one": side_by_side(*gains)}
 
 
-def command_line(sides: Sequence[Side], paths: Sequence[Path]) -> None:
-    heading("steadyface track with start-up, CPU ms")
+def command_line(sides: Sequence[Side], paths: Sequence[Path]) -> Table:
+    """The whole process, with its start and its video decoding, following one face."""
 
     def measure(side: Side, path: Path) -> Cost:
         module = ["service.cli", "track"] if side.is_ours else ["benchmarks.speed.peer.track"]
@@ -82,13 +78,12 @@ def command_line(sides: Sequence[Side], paths: Sequence[Path]) -> None:
         count, cpu_s = run.stdout.count(b"\n"), _children_cpu_s() - before_s
         return Cost(1000 * cpu_s / count, run.stdout.count(b'"landmarks":[') / count)
 
-    for path in paths:
-        compare(path.stem, sides, partial(measure, path=path), rounds=1)
+    return {path.stem: compare(sides, partial(measure, path=path), rounds=1) for path in paths}
 
 
-def _compare_calls(sides: Sequence[Side], scene: Scene, steps: int, still: bool = False) -> Cost:
+def _compare_calls(sides: Sequence[Side], scene: Scene, steps: int, still: bool = False) -> Row:
     with _job(scene, steps) as job:
-        return compare(scene.name, sides, lambda side: side.call(replace(job, still=still)))[0]
+        return compare(sides, lambda side: side.call(replace(job, still=still)))
 
 
 @contextmanager

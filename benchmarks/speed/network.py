@@ -19,35 +19,34 @@ from benchmarks.load.server import Server
 from benchmarks.speed import scenes
 from benchmarks.speed.caller import Cost
 from benchmarks.speed.scenes import Scene
-from benchmarks.speed.sides import Side, compare, heading, row
+from benchmarks.speed.sides import Side, compare, side_by_side
+from benchmarks.tables import Table
 
 Door: TypeAlias = Literal["HTTP JPEG", "HTTP raw", "WebSocket"]
 _Send: TypeAlias = Callable[[int, bytes], Awaitable[bytes]]
 
-_FRAMES = {"240p": 300, "480p": 500, "720p": 200, "1080p": 100, "4K": 30}
+_FRAMES = {"240p": 200, "480p": 400, "720p": 120, "1080p": 64, "4K": 24}
 _WARM_UP_STEPS = 3
 _WEBRTC_S = 3
 
 
-def by_size(door: Door, sides: Sequence[Side], frames: Sequence[Image]) -> None:
-    heading(f"{door}, server CPU ms")
+def by_size(door: Door, sides: Sequence[Side], frames: Sequence[Image]) -> Table:
+    table = {}
     for name, count in _FRAMES.items():
         scene = scenes.at_size(frames[:count], name)
-        compare(name, sides, partial(_send_scene, door=door, scene=scene, steps=count))
+        table[name] = compare(sides, partial(_send_scene, door=door, scene=scene, steps=count))
+    return table
 
 
-def by_sessions(sides: Sequence[Side], frames: Sequence[Image]) -> None:
-    heading("HTTP JPEG at 480p, server CPU ms")
-    scene = scenes.at_size(frames, "480p")
-    for count in (1, 10, 100):
-        steps = max(16, 500 // count)
-        send = partial(_send_scene, door="HTTP JPEG", scene=scene, steps=steps, count=count)
-        compare(f"{count} sessions at once", sides, send, rounds=1)
+def by_sessions(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
+    send = partial(_send_scene, door="HTTP JPEG", scene=scenes.at_size(frames, "480p"))
+    return {
+        f"{count} sessions at once": compare(sides, partial(send, steps=steps, count=count), 1)
+        for count, steps in ((10, 100), (100, 16))
+    }
 
 
-def webrtc(sides: Sequence[Side], frames: Sequence[Image]) -> None:
-    heading("WebRTC at 30 fps, server CPU ms")
-
+def webrtc(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
     async def publish(server: Server, clip: Clip) -> Cost:
         async with sessions(server.port, 1) as (path,), Publisher(clip) as publisher:
             await publisher.publish(server.url + path)
@@ -60,27 +59,28 @@ def webrtc(sides: Sequence[Side], frames: Sequence[Image]) -> None:
     def measure(side: Side, clip: Clip) -> Cost:
         return uvloop.run(publish(side.server, clip))
 
+    table = {}
     codec: Literal["VP8", "H264"]
     for name, codec in (("480p", "VP8"), ("480p", "H264"), ("1080p", "VP8")):
         scaled = scenes.at_size(frames[:60], name).frames
         clip = encode([*scaled, *reversed(scaled)], codec)
-        compare(f"{name} {codec}", sides, partial(measure, clip=clip), rounds=1)
+        table[f"{name} {codec}"] = compare(sides, partial(measure, clip=clip), rounds=1)
+    return table
 
 
-def start_up(sides: Sequence[Side]) -> None:
-    heading("Start-up")
-
-    def start(side: Side, **env: str) -> tuple[float, float]:
+def start_up(sides: Sequence[Side]) -> Table:
+    def start(side: Side, cache: str) -> tuple[float, float]:
         started_at = time.monotonic()
-        with side.fresh_server(**env) as server:
+        with side.fresh_server(NUMBA_CACHE_DIR=cache) as server:
             return time.monotonic() - started_at, server.resident_mb
 
+    table = {}
     with tempfile.TemporaryDirectory() as cache:
-        first, second = ([start(side, NUMBA_CACHE_DIR=cache) for side in sides] for _ in range(2))
-    row("seconds to ready, nothing compiled", first[0][0], first[1][0])
-    row("seconds to ready, second start", second[0][0], second[1][0])
-    row("idle memory, first start, MB", first[0][1], first[1][1])
-    row("idle memory, second start, MB", second[0][1], second[1][1])
+        for name in ("first start", "second start"):
+            seconds, megabytes = zip(*(start(side, cache) for side in sides), strict=True)
+            table[f"{name}: seconds to ready"] = side_by_side(*seconds)
+            table[f"{name}: resident MB"] = side_by_side(*megabytes)
+    return table
 
 
 def _send_scene(side: Side, door: Door, scene: Scene, steps: int, count: int = 1) -> Cost:

@@ -77,13 +77,12 @@ def most_faces(frames: Sequence[Image]) -> int:
 def _around_face(frame: Image, margin: float) -> tuple[slice, slice]:
     faces = find_faces(frame, max_faces=1)
     if not faces:
-        raise SystemExit("the first frame of --face-clip shows no face")
+        raise SystemExit("the first frame of the face clip shows no face")
     box = faces[0].box
     reach = box.height * (0.5 + margin)
     y, x = box.y + box.height / 2, box.x + box.width / 2
-    return slice(max(0, int(y - reach)), int(y + reach)), slice(
-        max(0, int(x - reach)), int(x + reach)
-    )
+    rows, columns = (slice(max(0, int(centre - reach)), int(centre + reach)) for centre in (y, x))
+    return rows, columns
 
 
 def _scrambled(frame: Image, region: tuple[slice, slice]) -> Image:

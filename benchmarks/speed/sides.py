@@ -1,4 +1,4 @@
-"""The two sides, and the table that sets them beside each other."""
+"""The two sides, and the row that sets them beside each other."""
 
 import json
 import subprocess
@@ -10,6 +10,7 @@ from functools import cached_property
 
 from benchmarks.load.server import SERVE, Server, running_server
 from benchmarks.speed.caller import Cost, Job
+from benchmarks.tables import Row
 
 
 class Side:
@@ -47,29 +48,26 @@ class Side:
         )
 
 
-def heading(title: str) -> None:
-    columns = f"{'ours':>9}{'peer':>9}{'ours/peer':>11}{'peer/ours':>11}{'faces':>13}"
-    print(f"\n{title:<40}{columns}", flush=True)
-
-
-def compare(
-    name: str, sides: Sequence[Side], measure: Callable[[Side], Cost], rounds: int = 3
-) -> tuple[Cost, Cost]:
-    """Measure the sides in turn, and print the middle round of each."""
+def compare(sides: Sequence[Side], measure: Callable[[Side], Cost], rounds: int = 3) -> Row:
+    """Measure the sides in turn, and keep each one's best round: a busy machine only adds time."""
     measured = [[measure(side) for side in sides] for _ in range(rounds)]
-    ours, peer = (
-        sorted(costs, key=lambda cost: cost.cpu_ms)[(rounds - 1) // 2]
-        for costs in zip(*measured, strict=True)
-    )
-    notes = f"{ours.faces:>7.2f}{peer.faces:>6.2f}"
+    ours, peer = (min(costs, key=lambda c: c.cpu_ms) for costs in zip(*measured, strict=True))
+    row = {
+        "ours": ours.cpu_ms,
+        "peer": peer.cpu_ms,
+        "ours/peer": ours.cpu_ms / peer.cpu_ms,
+        "peer/ours": peer.cpu_ms / ours.cpu_ms,
+        "our faces": ours.faces,
+        "peer's faces": peer.faces,
+    }
     if ours.p99_ms:
-        notes += f"   our p99 {ours.p99_ms:.2f}"
-    if ours.boxes_only >= 0.01:
-        notes += f", {ours.boxes_only:.2f} with a box only"
-    row(name, ours.cpu_ms, peer.cpu_ms, notes)
-    return ours, peer
+        row["our p99"] = ours.p99_ms
+    return rounded(row)
 
 
-def row(name: str, ours: float, peer: float, notes: str = "") -> None:
-    ratios = f"{ours / peer:>11.2f}{peer / ours:>11.2f}"
-    print(f"  {name:<38}{ours:>9.2f}{peer:>9.2f}{ratios}{notes}", flush=True)
+def side_by_side(ours: float, peer: float) -> Row:
+    return rounded({"ours": ours, "peer": peer})
+
+
+def rounded(row: Row) -> Row:
+    return {column: round(value, 2) for column, value in row.items()}
