@@ -22,10 +22,11 @@ class OverlayVideo:
         self._container = av.open(str(path.absolute()), "w")
         rate = Fraction(fps).limit_denominator(1001)
         self._stream = self._container.add_stream("libx264", rate, {"preset": "veryfast"})
-        self._stream.codec_context.time_base = _TIME_BASE
-        self._stream.codec_context.colorspace = _BT601
+        self._encoder = self._stream.cctx
+        self._encoder.time_base = _TIME_BASE
+        self._encoder.colorspace = _BT601
         # Reordered frames would give a video of uneven frame rate a wrong duration.
-        self._stream.codec_context.max_b_frames = 0
+        self._encoder.max_b_frames = 0
         self._last_pts = -1
 
     def add(self, frame: Pixels, result: Result) -> None:
@@ -34,8 +35,8 @@ class OverlayVideo:
         for face in result.faces:
             draw_face(canvas, face)
         if self._last_pts < 0:  # H.264 wants even sizes.
-            self._stream.width = result.width + result.width % 2
-            self._stream.height = result.height + result.height % 2
+            self._encoder.width = result.width + result.width % 2
+            self._encoder.height = result.height + result.height % 2
         yuv = cv2.cvtColor(self._fitted(canvas), cv2.COLOR_BGR2YUV_I420)
         picture = av.VideoFrame.from_ndarray(cast(Pixels, yuv), "yuv420p")
         self._last_pts = max(round(result.timestamp_ms * _TICKS_PER_MS), self._last_pts + 1)
@@ -49,7 +50,7 @@ class OverlayVideo:
 
     def _fitted(self, canvas: Pixels) -> Pixels:
         """The video keeps its first frame's size: larger ones shrink, and black fills the rest."""
-        width, height = self._stream.width, self._stream.height
+        width, height = self._encoder.width, self._encoder.height
         scale = min(height / canvas.shape[0], width / canvas.shape[1])
         if scale < 1:
             size = (max(1, int(canvas.shape[1] * scale)), max(1, int(canvas.shape[0] * scale)))

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -50,7 +51,7 @@ def open_source(path: Path) -> Iterator[Source]:
         return
     with _open_video(path) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
+        stream.cctx.thread_type = "AUTO"
         fps = float(stream.average_rate) if stream.average_rate else None
         yield Source(_video_frames(container, path), stream.frames or None, fps)
 
@@ -79,7 +80,7 @@ def _read_image(path: Path, colour: bool) -> Pixels:
 def _open_video(path: Path) -> InputContainer:
     try:
         # Absolute, or FFmpeg would take the start of "10:30.mp4" for a protocol.
-        container = av.open(str(path.absolute()), metadata_errors="replace")
+        container = av.open(str(path.absolute()))
     except av.FFmpegError as error:
         raise FileError(
             f"{path} cannot be read as a video ({error.strerror}); "
@@ -110,7 +111,7 @@ def _video_frames(container: InputContainer, path: Path) -> Iterator[Frame]:
                 damaged, pictures = True, []
             for picture in pictures:
                 timestamp_ms = None
-                if picture.pts is not None:
+                if picture.time is not None:
                     first_s = picture.time if first_s is None else first_s
                     timestamp_ms = (picture.time - first_s) * 1000
                 count += 1
@@ -135,7 +136,7 @@ def _read_picture(picture: av.VideoFrame, colour: bool) -> Pixels:
     if display is None:
         return frame
     # A stored pixel (x, y) is shown at (a x + c y, b x + d y).
-    (a, b), (c, d) = np.frombuffer(display, np.int32).reshape(3, 3)[:2, :2]
+    (a, b), (c, d) = np.frombuffer(cast(bytes, display), np.int32).reshape(3, 3)[:2, :2]
     if abs(b) > abs(a):
         frame, a, d = frame.swapaxes(0, 1), c, b
     return np.ascontiguousarray(frame[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])

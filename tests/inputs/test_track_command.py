@@ -41,8 +41,8 @@ def refusal(capfd):
 def write_video(path, frames, times_ms=None, pixels="yuv420p", shown=(0, False), options=None):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("libx264", 30, {"qp": "0"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.codec_context.time_base = pixels, Fraction(1, 1000)
+        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.time_base = pixels, Fraction(1, 1000)
         stream.set_display_rotation(shown[0], hflip=shown[1])
         for frame, time_ms in zip(frames, times_ms or range(0, 10**6, 40), strict=False):
             picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "bgr24")
@@ -120,6 +120,13 @@ def test_names_with_spaces_accents_and_colons(track, tmp_path, monkeypatch):
     assert track("cam:10 é.mp4", "-o", "résultat 1.JSONL", "--overlay", "out:1 é.mp4") == []
     assert len((tmp_path / "résultat 1.JSONL").read_text().splitlines()) == len(FRAMES)
     assert len(frames_of(tmp_path / "out:1 é.mp4")) == len(FRAMES)
+
+
+def test_a_title_in_an_old_encoding_does_no_harm(track, tmp_path):
+    clip = write_video(tmp_path / "clip.mp4", FRAMES)
+    clip.write_bytes(clip.read_bytes().replace(b"VideoHandler", "Vidéo d'été.".encode("latin-1")))
+    assert b"\xe9t\xe9" in clip.read_bytes()
+    assert len(track(clip)) == len(FRAMES)
 
 
 @pytest.fixture
