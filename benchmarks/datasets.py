@@ -1,6 +1,7 @@
 """Reading videos with a box for each frame, and photos with landmarks."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -30,10 +31,11 @@ class Sequence(NamedTuple):
     def name(self) -> str:
         return self.source.stem
 
-    def frames(self) -> Iterator[Pixels]:
+    def frames(self, every: int = 1) -> Iterator[Pixels]:
         if self.source.is_dir():
-            return (read_image(path, cv2.IMREAD_COLOR) for path in images_in([self.source]))
-        return read_video(self.source)
+            paths = images_in([self.source])[::every]
+            return (read_image(path, cv2.IMREAD_COLOR) for path in paths)
+        return islice(read_video(self.source), None, None, every)
 
     def has_colour(self) -> bool:
         return bool(np.ptp(next(self.frames()), axis=2).mean() > 4)
@@ -66,6 +68,28 @@ def photos_in(folder: Path, count: int | None = None) -> list[Photo]:
     paths = images_in([folder])
     paths = paths[:: max(len(paths) // count, 1)][:count] if count else paths
     return [Photo(read_image(p, cv2.IMREAD_COLOR), read_points(p.with_suffix(".pts"))) for p in paths]
+
+
+class Data(NamedTuple):
+    """The folders that the benchmarks read."""
+
+    videos: Path
+    landmarks: Path
+    scenes: Path
+    poses: Path
+    clips: Path
+    rooms: Path
+
+    @classmethod
+    def under(cls, root: Path) -> "Data":
+        names = "otb landmarks/300w-common scenes/wider-val pose/pointing04 clips backgrounds"
+        return cls(*(root / name for name in names.split()))
+
+    def sequences(self) -> list[Sequence]:
+        return sequences_in(self.videos)
+
+    def photos(self, count: int | None = None) -> list[Photo]:
+        return photos_in(self.landmarks, count)
 
 
 def face_on(faces: list[Face], truth: Shape) -> tuple[Face, Shape] | None:

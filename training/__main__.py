@@ -26,7 +26,7 @@ from training.judge import BLANK_JUDGE, train_judge
 # Steps of each network, and samples for the rest, that made the shipped models.
 _EFFORT = {
     "detector": 32_000,
-    "first_stage": 44_000,
+    "first_stage": 38_000,
     "cascade": 70_000,
     "aam": 3000,
     "judge": 12_000,
