@@ -53,7 +53,7 @@ export class View {
 }
 
 function drawPoints(pen, { landmarks, visibility, box }, unit) {
-  const radius = Math.min(Math.max(box.width / 110, unit), 2.6 * unit);
+  const radius = Math.min(Math.max(box.width / 90, unit), 3 * unit);
   pen.beginPath();
   for (const run of [...LINES, ...LOOPS]) {
     landmarks.slice(...run).forEach(([x, y], index) => (index ? pen.lineTo(x, y) : pen.moveTo(x, y)));
