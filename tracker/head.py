@@ -12,6 +12,10 @@ from tracker.results import Openness, Pose
 # Gaps between lids and between lips, in face sizes, that count as shut and as fully open.
 _EYE_SHUT, _EYE_OPEN = 0.016, 0.062
 _MOUTH_SHUT, _MOUTH_OPEN = 0.012, 0.22
+# People dip their chin for photos, so the 3D shape sees a level head as raised by this much.
+_LEVEL_PITCH = math.radians(3.3)
+# Labelled landmarks follow a nod only in part.
+_PITCH_GAIN = 1.7
 
 
 class Head(NamedTuple):
@@ -59,7 +63,8 @@ def orientation(to_camera: Doubles, shape: Shape) -> tuple[float, float, float, 
     depth_x, depth_y = (down.conjugate() * away).imag, (away.conjugate() * right).imag
     depth_z = (right.conjugate() * down).imag
     yaw = math.atan2(depth_x, math.hypot(depth_y, depth_z))
-    pitch = math.atan2(-depth_y, depth_z)
+    seen_pitch = math.atan2(-depth_y, depth_z) - _LEVEL_PITCH
+    pitch = math.atan2(_PITCH_GAIN * math.sin(seen_pitch), math.cos(seen_pitch))
     roll = math.atan2(right.imag, right.real)
     return math.degrees(yaw), math.degrees(pitch), math.degrees(roll), down
 

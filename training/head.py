@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.head import Head
-from tracker.points import MIRRORED, POINT_COUNT, Doubles, Shape
+from tracker.points import COMPONENTS, MIRRORED, POINT_COUNT, Doubles, Shape
 from training.facing import mirrored
 
 # Added to the variance of every point, in square face sizes, so that none is trusted blindly.
@@ -45,11 +45,14 @@ def _face_forward(points: Doubles, mean_view: Shape) -> Doubles:
 def train_head(shapes: Shape) -> Head:
     """`shapes` are in face coordinates."""
     shapes = np.vstack([shapes, mirrored(shapes)])
+    # The jaw's points slide along the outline in a turn, which would make the face too deep.
+    inner = shapes[:, COMPONENTS] - shapes[:, COMPONENTS].mean(1, keepdims=True)
+    cameras = inner @ np.linalg.pinv(factorise(inner)).T
     shapes -= shapes.mean(1, keepdims=True)
-    points = _face_forward(factorise(shapes), shapes.mean(0))
-    # Generalised least squares: ways in which faces differ or move are not read as a turn.
+    camera_rows, seen = (np.vstack([both.real, both.imag]) for both in (cameras, shapes))
+    points = _face_forward(np.linalg.lstsq(camera_rows, seen)[0].T, shapes.mean(0))
+    # Points that differ between faces or move with expression count for less.
     residuals = shapes - shapes @ np.linalg.pinv(points).T @ points.T
-    covariance = (residuals.conj().T @ residuals).real / len(shapes)
-    variances = np.diag(np.diag(covariance) + _POINT_NOISE)
-    weighted = np.linalg.solve(variances, design := np.c_[points, np.ones(POINT_COUNT)])
+    design = np.c_[points, np.ones(POINT_COUNT)]
+    weighted = design / (np.mean(np.abs(residuals) ** 2, axis=0) + _POINT_NOISE)[:, None]
     return Head(points, np.ascontiguousarray(np.linalg.solve(design.T @ weighted, weighted.T)[:3]))
