@@ -1,10 +1,14 @@
 """Running an ONNX network on the calling thread."""
 
+import os
 from typing import cast
 
-import onnxruntime
-
 from tracker.points import Floats
+
+# onnxruntime reports to its makers unless told not to before it loads. The call below is for
+# programs that loaded it first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
