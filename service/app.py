@@ -61,7 +61,7 @@ def build_app(parts: Parts) -> ASGIApp:
 async def _lifespan(parts: Parts) -> AsyncIterator[dict[str, Parts]]:
     metrics.SESSIONS.set_function(lambda: len(parts.registry.sessions))
     metrics.WAITING.set_function(lambda: parts.workers.waiting)
-    metrics.BUFFERED.set_function(lambda: parts.buffers.used_bytes)
+    metrics.BUFFERED.set_function(lambda: parts.workers.buffers.used_bytes)
     metrics.TASKS.set_function(lambda: len(asyncio.all_tasks()))
     maintenance = asyncio.create_task(parts.registry.maintain())
     yield {"parts": parts}

@@ -16,6 +16,7 @@ _SMALL_CLAIM_SHARE = 1 / 32
 class Budget:
     def __init__(self, capacity_bytes: float, purpose: str) -> None:
         self.used_bytes = 0
+        self.large_share_bytes = capacity_bytes * LARGE_SHARE
         self._large_bytes = 0
         self._capacity_bytes = capacity_bytes
         self._purpose = purpose
@@ -23,27 +24,40 @@ class Budget:
 
     def resize(self, old_bytes: int, new_bytes: int) -> None:
         """Change the size of one claim, or refuse at once and change nothing."""
-        small_bytes = self._capacity_bytes * _SMALL_CLAIM_SHARE
         with self._lock:
             used_bytes = self.used_bytes + new_bytes - old_bytes
-            large_bytes = self._large_bytes
-            large_bytes += new_bytes * (new_bytes > small_bytes) - old_bytes * (
-                old_bytes > small_bytes
-            )
-            if (
-                used_bytes > self._capacity_bytes
-                or large_bytes > self._capacity_bytes * LARGE_SHARE
-            ):
+            large_bytes = self._large_bytes + self._if_large(new_bytes) - self._if_large(old_bytes)
+            if used_bytes > self._capacity_bytes or large_bytes > self.large_share_bytes:
                 raise self._refusal(new_bytes)
             self.used_bytes, self._large_bytes = used_bytes, large_bytes
 
+    def _if_large(self, size_bytes: int) -> int:
+        return size_bytes if size_bytes > self._capacity_bytes * _SMALL_CLAIM_SHARE else 0
+
     def _refusal(self, size_bytes: int) -> ProblemError:
         memory = f"memory for {self._purpose}"
-        if size_bytes > self._capacity_bytes * LARGE_SHARE:
+        if size_bytes > self.large_share_bytes:
             return ProblemError(
                 413, f"the image needs too much {memory}; send it smaller, or as JPEG"
             )
         return ProblemError(503, f"the {memory} is in use; retry shortly, or send smaller images")
+
+
+class Share:
+    """What one session draws from a budget, which never lets it shut out the others."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._used_bytes = 0
+
+    def resize(self, old_bytes: int, new_bytes: int) -> None:
+        used_bytes = self._used_bytes + new_bytes - old_bytes
+        if used_bytes > self._budget.large_share_bytes:
+            raise ProblemError(
+                429, "this queue's frames fill its memory; wait for a result before sending more"
+            )
+        self._budget.resize(old_bytes, new_bytes)
+        self._used_bytes = used_bytes
 
 
 class Claim:
@@ -51,7 +65,7 @@ class Claim:
 
     __slots__ = ("_budget", "size_bytes")
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget | Share) -> None:
         self._budget = budget
         self.size_bytes = 0
 

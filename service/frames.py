@@ -1,6 +1,6 @@
 """A frame as it arrived. It is decoded only in a worker thread, when its turn has come."""
 
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -16,6 +16,8 @@ from service.metrics import Transport
 from service.multipart import uploaded_file
 from tracker.points import Pixels
 
+Body: TypeAlias = bytes | memoryview
+
 _MAX_TIMESTAMP_MS = 1e15  # beyond it, a float no longer tells milliseconds apart
 _MAX_SIDE_PX = 65535
 
@@ -28,8 +30,8 @@ class Frame(Protocol):
     def timestamp_ms(self) -> float | None:
         """Read after `decode`."""
 
-    def memory_bytes(self, max_pixels: int) -> int:
-        """What decoding and tracking will take. The size is checked before any is spent."""
+    def inspect(self, max_pixels: int) -> int:
+        """Check the size, and give the bytes that decoding and tracking will take."""
 
     def decode(self, *, colour: bool) -> Pixels: ...
 
@@ -60,7 +62,7 @@ class Upload:
     """An image file or raw pixels, bare or inside a multipart form."""
 
     def __init__(
-        self, data: bytes, facts: FrameFacts, transport: Transport, content_type: str = ""
+        self, data: Body, facts: FrameFacts, transport: Transport, content_type: str = ""
     ) -> None:
         self.transport = transport
         self.timestamp_ms = facts.timestamp_ms
@@ -68,11 +70,12 @@ class Upload:
         self._facts = facts
         self._content_type = content_type
 
-    def memory_bytes(self, max_pixels: int) -> int:
-        self._data = uploaded_file(self._data, self._content_type)
+    def inspect(self, max_pixels: int) -> int:
+        if self._content_type.lower().startswith("multipart/"):
+            self._data = uploaded_file(bytes(self._data), self._content_type)
         width, height = self._facts.width, self._facts.height
         if not (width and height):
-            self._header = inspect_image(self._data, max_pixels)
+            self._header = inspect_image(bytes(self._data), max_pixels)
             is_jpeg = self._header.format == "JPEG"
             pixel_bytes = BYTES_PER_PIXEL if is_jpeg else BYTES_PER_COPIED_PIXEL
             return self._header.width * self._header.height * pixel_bytes
@@ -86,4 +89,4 @@ class Upload:
         facts = self._facts
         if facts.pixels and facts.width and facts.height:
             return decode_pixels(self._data, facts.pixels, facts.width, facts.height, colour=colour)
-        return decode_image(self._data, self._header, colour=colour)
+        return decode_image(bytes(self._data), self._header, colour=colour)

@@ -12,7 +12,7 @@ _MEND = "send the image as the bare body, or as one file of a form (with curl, -
 
 def uploaded_file(body: bytes, content_type: str) -> bytes:
     """The largest part of a form, or the body itself if it is no form."""
-    if not (body.startswith((b"--", b"\r\n")) and content_type.lower().startswith("multipart/")):
+    if not body.startswith((b"--", b"\r\n")):
         return body
     boundary = parse_options_header(content_type)[1].get(b"boundary")
     if not boundary:

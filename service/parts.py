@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 from starlette.requests import HTTPConnection
 
 from service.access import Keys
-from service.budget import Budget
 from service.sessions.registry import Registry
 from service.sessions.session import Session
-from service.settings import MEGA, Settings
+from service.settings import Settings
 from service.stills import Stills
 from service.workers import Workers
 from tracker import Models
@@ -21,7 +20,6 @@ class Parts:
     def __init__(self, settings: Settings, models: Models) -> None:
         self.settings = settings
         self.keys = Keys(settings.api_keys)
-        self.buffers = Budget(settings.max_buffered_mb * MEGA, "arriving frames")
         self.workers = Workers(settings)
         self.stills = Stills(settings, models, self.workers)
         self.registry = _registry(settings, models, self.workers)

@@ -16,7 +16,9 @@ import cv2
 import uvicorn
 
 from service.app import build_app
-from service.connections import HttpConnection, PacedConnection, WebSocketConnection
+from service.connections.http import HttpConnection
+from service.connections.paced import PacedConnection
+from service.connections.websocket import WebSocketConnection
 from service.logs import configure_logs
 from service.parts import Parts
 from service.settings import Settings, SettingsError, add_flags, read_settings

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 from service import metrics
-from service.budget import Budget, Claim
+from service.budget import Budget, Claim, Share
 from service.decoding import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.frames import Frame
 from service.problems import ProblemError
@@ -25,6 +25,7 @@ class Workers:
     def __init__(self, settings: Settings) -> None:
         self.waiting = 0
         self.max_waiting = settings.max_waiting
+        self.buffers = Budget(settings.max_buffered_mb * MEGA, "arriving frames")
         self._max_pixels = int(settings.max_megapixels * MEGA)
         self._memory = Budget(settings.max_decode_mb * MEGA, "decoding")
         self._threads = Threads(settings.threads)
@@ -43,7 +44,7 @@ class Workers:
     def _work(self, frame: Frame, analyse: Callable[[Pixels], Result], colour: bool) -> Result:
         try:
             with Claim(self._memory) as claim:
-                claim.grow(frame.memory_bytes(self._max_pixels))
+                claim.grow(frame.inspect(self._max_pixels))
                 return analyse(frame.decode(colour=colour))
         except (DecodeError, FrameError) as error:
             raise ProblemError(_STATUSES.get(type(error), 400), str(error)) from None
@@ -54,6 +55,7 @@ class Lane:
 
     def __init__(self, workers: Workers, *, width: int, max_waiting: int) -> None:
         self.waiting = 0
+        self.buffers = Share(workers.buffers)
         self._workers = workers
         self._max_waiting = max_waiting
         self._turns = asyncio.Semaphore(width)

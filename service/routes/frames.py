@@ -11,7 +11,7 @@ from service.frames import FACTS_MEND, FrameFacts, Upload
 from service.metrics import Transport
 from service.parts import parts_of, session_of
 from service.problems import ProblemError, invalid
-from service.routes.bodies import read_body
+from service.routes.bodies import read_body, read_pixels
 from service.routes.openapi import IMAGE_BODY, JSON, SESSION_PATH, plain_router, query_parameters
 from service.routes.schemas import Result, StillFacts
 
@@ -47,7 +47,7 @@ async def track_frame(request: Request) -> Response:
             detail = f"the Idempotency-Key is over {_MAX_KEY_LENGTH} characters; use a UUID"
             raise ProblemError(422, detail)
         session.lane.check_room()  # before the body is held, so that refusing is cheap
-        with Claim(parts_of(request).buffers) as claim:
+        with Claim(session.lane.buffers) as claim:
             frame = await _read_upload(request, claim, facts, "http")
             # An empty body is a repeat of nothing, whatever its key.
             result = await session.take(frame, key if claim.size_bytes else None)
@@ -68,7 +68,7 @@ async def find_faces(request: Request) -> Response:
     parts.keys.owner(request)
     facts = _read_query(request, StillFacts, f"besides min_face_px and max_faces, {FACTS_MEND}")
     parts.stills.lane.check_room()
-    with Claim(parts.buffers) as claim:
+    with Claim(parts.stills.lane.buffers) as claim:
         frame = await _read_upload(request, claim, facts, "still")
         result = await parts.stills.take(
             frame, min_face_px=facts.min_face_px, max_faces=facts.max_faces
@@ -90,5 +90,6 @@ async def _read_upload(
     request: Request, claim: Claim, facts: FrameFacts, transport: Transport
 ) -> Upload:
     max_bytes = parts_of(request).settings.max_body_bytes
-    body = await read_body(request, claim, max_bytes, "scale the image down, or send it as JPEG")
+    read = read_pixels if facts.pixels else read_body
+    body = await read(request, claim, max_bytes, "scale the image down, or send it as JPEG")
     return Upload(body, facts, transport, request.headers.get("content-type", ""))

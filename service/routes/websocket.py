@@ -11,6 +11,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
 from service.budget import Claim
+from service.connections.websocket import TRY_AGAIN_LATER, WebSocketConnection
 from service.frames import FACTS_MEND, FrameFacts, Upload
 from service.parts import parts_of, session_of
 from service.problems import ProblemError, invalid, unknown_session
@@ -20,7 +21,7 @@ from service.sessions.session import Ending, Session, Stream
 
 router = APIRouter()
 
-_RECONNECT, _TRY_AGAIN_LATER = 1012, 1013
+_RECONNECT = 1012
 _MAX_REASON_LENGTH = 123
 _NO_FACTS = FrameFacts()
 
@@ -37,7 +38,7 @@ async def stream_frames(websocket: WebSocket) -> None:
             elif ending:
                 raise unknown_session()
         except ProblemError as problem:
-            code = _TRY_AGAIN_LATER if problem.is_overload else 4000 + problem.status
+            code = TRY_AGAIN_LATER if problem.is_overload else 4000 + problem.status
             await websocket.close(code, problem.detail[:_MAX_REASON_LENGTH])
 
 
@@ -49,6 +50,8 @@ async def _serve(websocket: WebSocket, session: Session) -> Ending | None:
         if waiting and not waiting.expired():
             waiting.reschedule(0)
 
+    connection: WebSocketConnection = websocket.state.connection
+    connection.charge_to(session.lane.buffers)
     facts = _NO_FACTS
     with parts_of(websocket).registry.attach(session, Stream("websocket", interrupt)):
         while not session.ending:
@@ -62,7 +65,7 @@ async def _serve(websocket: WebSocket, session: Session) -> Ending | None:
             if message["type"] == "websocket.disconnect":
                 return None
             if "bytes" in message:
-                reply = await _track(websocket, session, message.pop("bytes"), facts)
+                reply = await _track(session, message.pop("bytes"), facts)
                 await websocket.send_text(reply.decode())
                 facts = _NO_FACTS
             else:
@@ -70,9 +73,9 @@ async def _serve(websocket: WebSocket, session: Session) -> Ending | None:
     return session.ending
 
 
-async def _track(websocket: WebSocket, session: Session, data: bytes, facts: FrameFacts) -> bytes:
+async def _track(session: Session, data: bytes, facts: FrameFacts) -> bytes:
     try:
-        with Claim(parts_of(websocket).buffers) as claim:
+        with Claim(session.lane.buffers) as claim:
             claim.grow(len(data))
             return await session.take(Upload(data, facts, "websocket"))
     except ProblemError as problem:

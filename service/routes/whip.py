@@ -36,10 +36,17 @@ async def publish_video(request: Request) -> Response:
 
 
 @router.get(SESSION_PATH + "/webrtc", status_code=204)
-@router.get(SESSION_PATH + "/webrtc/{connection}", status_code=204, name="probe_connection")
 async def probe_endpoint(request: Request) -> Response:
     """WHIP asks for an empty success here."""
     await session_of(request)
+    return Response(status_code=204)
+
+
+@router.get(SESSION_PATH + "/webrtc/{connection}", status_code=204)
+async def probe_connection(request: Request) -> Response:
+    """An empty success while the connection is open."""
+    session = await session_of(request)
+    parts_of(request).peers.check_open(session, request.path_params["connection"])
     return Response(status_code=204)
 
 

@@ -54,9 +54,12 @@ class Peers:
             self._answering -= 1
         return peer.id, answer
 
-    async def hang_up(self, session: Session, peer_id: str) -> None:
+    def check_open(self, session: Session, peer_id: str) -> None:
         if not any(s is session and peer.id == peer_id for s, peer in self._publishers.values()):
             raise ProblemError(404, "there is no such WebRTC connection; it has already closed")
+
+    async def hang_up(self, session: Session, peer_id: str) -> None:
+        self.check_open(session, peer_id)
         await self._stop(session, "the publisher hung up")
 
     async def close(self) -> None:

@@ -61,7 +61,7 @@ class LiveVideo:
             skipped, self._skipped = self._skipped, 0
         return skipped
 
-    def memory_bytes(self, max_pixels: int) -> int:
+    def inspect(self, max_pixels: int) -> int:
         # A stream tells its size only to the decoder, which is given the limit.
         return self._decoder.width * self._decoder.height * BYTES_PER_PIXEL if self._decoder else 0
 

@@ -5,6 +5,7 @@ import subprocess
 
 import httpx
 import pytest
+from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from tests.servers import eventually, need, running_server
@@ -19,6 +20,7 @@ from tests.service.talk import (
     client_of,
     close_code,
     exchange,
+    frame,
     jpeg,
     open_events,
     open_stream,
@@ -157,7 +159,8 @@ def test_with_no_key_other_sites_and_other_names_are_refused(server, client, ses
         open_stream(server, session, origin="https://evil.example").close()
 
 
-def test_beyond_loopback_a_key_is_made_up_and_shown_once_and_tls_works(tmp_path):
+@pytest.mark.anyio
+async def test_beyond_loopback_a_key_is_made_up_and_shown_once_and_tls_works(tmp_path):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
@@ -173,6 +176,12 @@ def test_beyond_loopback_a_key_is_made_up_and_shown_once_and_tls_works(tmp_path)
         )
         assert_problem(client.post("/v1/sessions"), 401)
         session, token = create(client, link[1])
-        with open_stream(server, session, f"?token={token}", ssl=trust) as stream:
-            assert exchange(stream, jpeg())["faces"]
+        # The blocking client shares its TLS socket between threads, and stalls now and then.
+        url = server.websocket_url(f"{session}/stream?token={token}")
+        async with connect(url, ssl=trust, proxy=None) as stream:
+            await stream.send(jpeg())
+            assert json.loads(await stream.recv())["faces"]
+        layout = {"pixels": "bgr", "width": frame().shape[1], "height": frame().shape[0]}
+        raw = {"params": layout, "content": frame().tobytes(), "headers": bearer(token)}
+        assert all(client.post(f"{session}/frames", **raw).json()["faces"] for _ in range(2))
         assert server.log.count(link[1]) == 1

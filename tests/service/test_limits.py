@@ -20,6 +20,7 @@ from tests.service.talk import (
     jpeg,
     metric,
     new_session,
+    open_stream,
     start_request,
     status_on,
     track,
@@ -37,7 +38,8 @@ def test_the_defaults_take_a_50_megapixel_photo_and_raw_4k_video(client, session
 
 def test_pixels_are_counted_from_the_header(client, session):
     for path in (f"{session}/frames", "/v1/faces"):
-        assert_problem(client.post(path, content=pixel_bomb(60_000)), 413, "60000x60000")
+        assert_problem(client.post(path, content=pixel_bomb(9000)), 413, "9000x9000")
+        assert_problem(client.post(path, content=pixel_bomb(60_000)), 413, "64,000,000")
 
 
 def test_a_declared_size_is_refused_before_the_body_is_sent(tight_server):
@@ -83,10 +85,33 @@ def test_slow_senders_are_cut_off(tight_server, tight_client):
 def test_large_bodies_fill_their_memory_but_leave_room_for_video(server, client, session):
     with ExitStack() as stack:
         for _ in range(3):
-            head = start_request(server, "POST /v1/faces", "Content-Length: 64000000")
+            line = f"POST {new_session(client)}/frames"
+            head = start_request(server, line, "Content-Length: 64000000")
             stack.enter_context(head).sendall(bytes(63_000_000))
         eventually(lambda: metric(client, "steadyface_buffered_bytes") == 189_000_000)
         assert_problem(client.post("/v1/faces", content=bytes(20_000_000)), 503, "memory")
+        assert track(client, session, 0)["faces"]
+    eventually(lambda: metric(client, "steadyface_buffered_bytes") == 0)
+
+
+@pytest.mark.parametrize("way", ["http", "websocket"])
+def test_one_session_cannot_take_all_the_memory_for_frames(server, client, session, way):
+    greedy, size = new_session(client), 8_000_000  # the largest that counts as small
+
+    def start_frame():
+        if way == "http":
+            line = f"POST {greedy}/frames"
+            sender = stack.enter_context(start_request(server, line, f"Content-Length: {size + 1}"))
+        else:
+            sender = stack.enter_context(open_stream(server, greedy, close_timeout=0)).socket
+            sender.sendall(b"\x82\xff" + size.to_bytes(8) + bytes(4))
+        sender.sendall(bytes(size - 1000))
+
+    with ExitStack() as stack:
+        for _ in range(24):
+            start_frame()
+        eventually(lambda: metric(client, "steadyface_buffered_bytes") > 23.99 * size)
+        assert_problem(client.post(f"{greedy}/frames", content=bytes(size)), 429, "memory")
         assert track(client, session, 0)["faces"]
     eventually(lambda: metric(client, "steadyface_buffered_bytes") == 0)
 

@@ -39,13 +39,9 @@ async def test_results_return_with_points_on_the_face_and_the_rtp_clock(server, 
         publisher.connection.addTransceiver(AudioStreamTrack(), "sendonly")
         with open_events(client, session) as events:
             response = await publisher.publish(server.url + session)
-            assert (response.status_code, response.headers["Content-Type"]) == (
-                201,
-                "application/sdp",
-            )
-            assert set(re.findall(r"a=candidate:\S+ 1 udp \d+ (\S+)", response.text)) == {
-                "127.0.0.1"
-            }
+            assert response.status_code == 201
+            assert response.headers["Content-Type"] == "application/sdp"
+            assert set(re.findall(r"(\S+) \d+ typ host", response.text)) == {"127.0.0.1"}
             first, *_, last = (await publisher.wait_for(10))[:10]
             assert next(events)["faces"][0]["id"] == last["faces"][0]["id"]
         ticks = (last["rtp_timestamp"] - first["rtp_timestamp"]) % 2**32
@@ -56,7 +52,8 @@ async def test_results_return_with_points_on_the_face_and_the_rtp_clock(server, 
         assert client.get(response.headers["Location"]).status_code == 204
         assert client.delete(response.headers["Location"]).status_code == 200
         await wait_until_closed(publisher)
-        assert_problem(client.delete(response.headers["Location"]), 404, "closed")
+        for method in ("GET", "DELETE"):
+            assert_problem(client.request(method, response.headers["Location"]), 404, "closed")
         assert client.get(session).json()["counters"]["frames"] >= 10
 
 

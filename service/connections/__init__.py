@@ -1,0 +1,1 @@
+"""uvicorn's protocols, extended. Nothing else reaches inside uvicorn."""
