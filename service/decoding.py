@@ -129,7 +129,7 @@ def decode_image(data: bytes, header: ImageHeader, *, colour: bool) -> Pixels:
 
 
 def decode_pixels(
-    data: bytes, pixels: PixelFormat, width: int, height: int, *, colour: bool
+    data: bytes | memoryview, pixels: PixelFormat, width: int, height: int, *, colour: bool
 ) -> Pixels:
     """Read rows of raw pixels with no padding. `gray` and `bgr` come back as views of `data`."""
     if width < 1 or height < 1:

@@ -7,11 +7,12 @@ import { streamByWebSocket } from "./websocket.js";
 
 export { ServiceError } from "./session.js";
 
-// UDP fails silently, so a link is given up when frames get no answer for this long.
+// UDP fails silently, so a live link is given up when frames get no answer for this long.
 const TRANSPORTS = {
   webrtc: { stream: streamByWebRtc, patienceMs: 2500 },
   websocket: { stream: streamByWebSocket, patienceMs: 10_000 },
 };
+const FIRST_ANSWER_MS = 15_000; // a slow handshake is no reason to fall back
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 
@@ -92,8 +93,9 @@ export class FaceStream extends EventTarget {
     let unansweredSince = null;
     const frames = watchFrames(this.#video, signal, () => {
       unansweredSince ??= performance.now();
-      if (performance.now() - unansweredSince > patienceMs) {
-        end(new Error(`no answer over ${transport} for ${patienceMs} ms`));
+      const allowedMs = this.status.state === "live" ? patienceMs : FIRST_ANSWER_MS;
+      if (performance.now() - unansweredSince > allowedMs) {
+        end(new Error(`no answer over ${transport} for ${allowedMs} ms`));
       }
     });
     const read = (text) => {

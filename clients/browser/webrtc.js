@@ -3,6 +3,9 @@
 import { paint, sendingSize } from "./frames.js";
 import { RtpMatcher } from "./rtp-matcher.js";
 
+// A path that passes UDP is found in one round trip. The browser would try for much longer.
+const UDP_PATIENCE_MS = 2000;
+
 export async function streamByWebRtc({ session, video, frames, signal, end, read, pair }) {
   const onEnd = (release) => (signal.aborted ? release() : signal.addEventListener("abort", release));
   const connection = new RTCPeerConnection({ bundlePolicy: "max-bundle" });
@@ -37,6 +40,10 @@ export async function streamByWebRtc({ session, video, frames, signal, end, read
   const { answer, hangUp } = await session.publish(connection.localDescription.sdp);
   onEnd(hangUp);
   await connection.setRemoteDescription({ type: "answer", sdp: answer });
+  setTimeout(() => {
+    const isSearching = ["new", "checking"].includes(connection.iceConnectionState);
+    if (isSearching) end(new Error("UDP does not reach the service"));
+  }, UDP_PATIENCE_MS);
   // Short of bandwidth, send fewer frames and not smaller faces.
   const degradationPreference = "maintain-resolution";
   await sender.setParameters({ ...sender.getParameters(), degradationPreference });

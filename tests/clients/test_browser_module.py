@@ -1,6 +1,7 @@
 """The browser module in real Chromium, imported by a page of another origin."""
 
 import base64
+import time
 
 import cv2
 import numpy as np
@@ -74,6 +75,15 @@ def test_points_lie_on_the_face_of_their_own_frame(
     page.evaluate("stream.stop()")
     with Client(server.url, key) as client:
         eventually(lambda: session_id not in [each.id for each in client.sessions()])
+
+
+def test_a_slow_answer_to_the_offer_is_not_taken_for_blocked_udp(
+    open_page, other_site, server, key
+):
+    page = open_page(other_site[0], swaying_face())
+    page.route("**/webrtc", lambda route: time.sleep(3) or route.continue_())
+    page.evaluate(START, {"url": server.url, "settings": {"key": key}})
+    assert await_state(page, "live")["transport"] == "webrtc"
 
 
 def test_a_page_with_only_a_token_streams_until_its_session_ends(
