@@ -2,20 +2,18 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.clients.manual import examples
 from tests.samples import CARPHONE, frames_of
 from tests.servers import need
 from tests.service.talk import jpeg
 from tracker import find_faces
 
-DOCS = Path(__file__).parents[2] / "docs"
 KILL_JOBS = "trap 'kill $(jobs -p)' ERR"  # or a failure would wait for the background curl
 
 
@@ -25,8 +23,7 @@ def run_examples(server, tmp_path):
     (tmp_path / "clip.mp4").symlink_to(CARPHONE)
 
     def run(page, language, ffmpeg=None):
-        blocks = re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-        script = "".join(blocks).replace(":8000", f":{server.port}")
+        script = "".join(examples(page, language)).replace(":8000", f":{server.port}")
         command = [sys.executable, "-c", script]
         if language == "sh":
             need("curl")

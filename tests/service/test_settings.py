@@ -2,12 +2,12 @@ import argparse
 import re
 import socket
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from benchmarks.load.server import SERVE
 from service.settings import Settings, SettingsError, add_flags, read_settings
+from tests.clients.manual import DOCS
 
 
 def settings_from(line):
@@ -56,7 +56,7 @@ def test_a_wrong_setting_is_named_and_its_value_is_not(line, words):
 
 
 def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[2] / "docs/operation.md").read_text()
+    manual = (DOCS / "operation.md").read_text()
     assert [n for n in Settings.model_fields if f"`--{n.replace('_', '-')}`" not in manual] == []
 
 
