@@ -15,6 +15,7 @@ export class RtpMatcher {
   #encoded = [];
   #captureTimes = [];
   #waiting = [];
+  #workerToPageMs = Infinity;
 
   constructor(frames, pair) {
     this.#frames = frames;
@@ -25,8 +26,10 @@ export class RtpMatcher {
     });
   }
 
-  noteEncoded(rtpTimestamp, seenAt) {
-    keep(this.#encoded, { rtpTimestamp, seenAt }, WINDOW);
+  /** A busy page hears of a frame late, so the worker's clock times it. */
+  noteEncoded({ rtpTimestamp, workerTime }, heardAt) {
+    this.#workerToPageMs = Math.min(this.#workerToPageMs, heardAt - workerTime);
+    keep(this.#encoded, { rtpTimestamp, seenAt: workerTime + this.#workerToPageMs }, WINDOW);
   }
 
   add(result, arrivedAt) {

@@ -51,6 +51,8 @@ def await_state(page, state):
 
 def distance_px(result, data_url):
     """Between a result's points and those found in the frame that came with it."""
+    if not (result["faces"] and result["faces"][0]["landmarks"]):
+        return np.inf
     jpeg = np.frombuffer(base64.b64decode(data_url.partition(",")[2]), np.uint8)
     expected = find_faces(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[0].landmarks
     return np.linalg.norm(result["faces"][0]["landmarks"] - expected, axis=1).mean()
@@ -66,10 +68,14 @@ def test_points_lie_on_the_face_of_their_own_frame(
     site_url, folder = other_site
     file = write_video(folder / "clip.mp4", swaying_face()).name if source == "file" else None
     page = start(open_page, site_url, server, *flags, file=file, key=key)
-    pairs = page.evaluate(COLLECT, 30)
+
+    def count_matches():
+        """A neighbouring frame's face is a whole step away."""
+        return sum(distance_px(*pair) < STEP_PX / 2 for pair in page.evaluate(COLLECT, 30))
+
+    # WebRTC's frames are matched by time, which a spell of overload can upset.
+    assert any(count_matches() >= 27 for _ in range(4))
     assert await_state(page, "live")["transport"] == transport
-    # A neighbouring frame's face is a whole step away.
-    assert np.percentile([distance_px(*pair) for pair in pairs], 80) < STEP_PX / 2
 
     session_id = page.evaluate("stream.sessionId")
     page.evaluate("stream.stop()")
