@@ -1,6 +1,7 @@
 """Turning the caller's timestamps, which may stall, leap or run backwards, into steady time."""
 
 import math
+import sys
 from numbers import Real
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ class Clock:
         last, period = self.timestamp_ms, 1000 / fps
         if timestamp_ms is None:
             timestamp_ms = 0.0 if last is None else last + period
-        if not isinstance(timestamp_ms, float | Real) or not math.isfinite(timestamp_ms):
+        if not isinstance(timestamp_ms, float | Real) or not abs(timestamp_ms) <= sys.float_info.max:
             raise FrameError(f"timestamp_ms must be a finite number; got {timestamp_ms!r}")
         self.timestamp_ms = float(timestamp_ms)
         gap = math.inf if last is None else self.timestamp_ms - last

@@ -44,7 +44,7 @@ class Face:
     id: int
     state: State
     confidence: float
-    """The chance that the landmarks are right."""
+    """The chance that the landmarks are right; for a `detected` face, that it is a face."""
     box: Box
     landmarks: Doubles | None = None
     """(68, 2), in iBUG order."""

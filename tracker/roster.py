@@ -13,6 +13,8 @@ from tracker.tracks.track import Scene, Status, Track
 # A face that has just gone missing keeps its place this long, so that a bystander does not take it.
 _RESERVED_MS = 100.0
 _MOST_MISSING = 32
+# Higher than for a still, since a stream gives every false alarm many tries.
+_NEWCOMER_LOGIT = 2.4
 
 
 class Roster:
@@ -37,10 +39,9 @@ class Roster:
         for track in missing:
             if track.status_ms < scene.moment.now_ms and len(self.present()) < max_faces:
                 track.step(scene)
-        for track in missing[:-_MOST_MISSING] + [
-            t for t in missing[-_MOST_MISSING:] if t.has_expired(scene.moment)
-        ]:
-            self.tracks.remove(track)
+        for newer, track in enumerate(reversed(missing)):
+            if newer >= _MOST_MISSING or track.has_expired(scene.moment):
+                self.tracks.remove(track)
         if len(self.tracks) > 1:
             self._separate(scene)
 
@@ -55,7 +56,7 @@ class Roster:
         """Give each face back to the track that lost it, or to a new one while there is room."""
         for sighting in found:
             if sighting.fit is not None:
-                self._admit(scene, sighting.fit, max_faces)
+                self._admit(scene, sighting.fit, sighting.logit >= _NEWCOMER_LOGIT, max_faces)
             if self.is_complete(max_faces):
                 return
 
@@ -67,7 +68,7 @@ class Roster:
         for track in ranked[count:]:
             self.tracks.remove(track)
 
-    def _admit(self, scene: Scene, fit: Fit, max_faces: int) -> None:
+    def _admit(self, scene: Scene, fit: Fit, is_plain: bool, max_faces: int) -> None:
         has_room = len(self.present()) < max_faces
         seekers = [
             t for t in self.tracks if not t.is_sure and (has_room or t.status is not Status.MISSING)
@@ -77,7 +78,7 @@ class Roster:
         )
         if claimant is not None and claim > 0:
             claimant.take_up(scene, fit)
-        elif self._occupied(scene.moment) < max_faces:
+        elif is_plain and self._occupied(scene.moment) < max_faces:
             self.add(fit.shape).take_up(scene, fit)
 
     def _occupied(self, moment: Moment) -> int:
@@ -87,7 +88,8 @@ class Roster:
         )
 
     def _separate(self, scene: Scene) -> None:
-        """Two tracks never stay on one face."""
-        for first, second in combinations([t for t in self.tracks if t.is_sure], 2):
+        """Two tracks never stay on one face: the one that it resembles more keeps it."""
+        for pair in combinations([track for track in self.tracks if track.is_sure], 2):
+            first, second = pair
             if first.is_sure and second.is_sure and first.placement.coincides(second.placement):
-                second.yield_face(scene)
+                min(reversed(pair), key=lambda track: track.identity.familiarity).yield_face(scene)

@@ -13,13 +13,15 @@ from tracker.points import Pixels
 FOUND_CONFIDENCE = 0.6
 _CANDIDATE_LOGIT = -0.8
 # The detector's and the first stage's logits, weighed together, must pass this.
-_FACE_SCORE, _FIRST_STAGE_WEIGHT = 0.8, 0.35
+_FACE_LOGIT, _FIRST_STAGE_WEIGHT = 1.1, 0.5
 
 
 class Sighting(NamedTuple):
     detection: Detection
     fit: Fit | None
     """None for a face whose landmarks cannot be trusted."""
+    logit: float
+    """The log odds that it is a face."""
 
     @property
     def placement(self) -> Placement:
@@ -58,9 +60,10 @@ def _confirmed(
         ):
             fit = None
         face_logit = -3.0 if fit is None else min(fit.signs.face_logit, 6.0)
-        if detection.logit + _FIRST_STAGE_WEIGHT * face_logit < _FACE_SCORE:
+        logit = detection.logit + _FIRST_STAGE_WEIGHT * face_logit
+        if logit < _FACE_LOGIT:
             continue
-        sighting = Sighting(detection, fit if fit and fit.confidence >= FOUND_CONFIDENCE else None)
+        sighting = Sighting(detection, fit if fit and fit.confidence >= FOUND_CONFIDENCE else None, logit)
         if not any(sighting.placement.coincides(place) for place in taken):
             taken.append(sighting.placement)
             yield sighting

@@ -37,6 +37,7 @@ class Snapshot(NamedTuple):
             "tracks": [
                 {"id": face_id, "status": status.value, "points": as_pairs(shape).round(1).tolist()}
                 for face_id, status, shape in self.tracks
+                if _is_face(shape.round(1))
             ],
         }
         return json.dumps(document, separators=(",", ":")).encode()
@@ -65,8 +66,12 @@ class Snapshot(NamedTuple):
             raise SnapshotError(f"the snapshot cannot be read: {error}") from error
 
 
+def _is_face(shape: Shape) -> bool:
+    return bool((np.abs(shape) < 1e7).all() and Placement.of_shape(shape).size > 0.1)
+
+
 def _shape(points: object) -> Shape:
     shape = as_shape(np.array(points, float).reshape(POINT_COUNT, 2))
-    if not ((np.abs(shape) < 1e7).all() and Placement.of_shape(shape).size > 0.1):
+    if not _is_face(shape):
         raise ValueError("a track's points are not a face")
     return shape

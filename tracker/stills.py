@@ -1,5 +1,6 @@
 """Faces in a single picture."""
 
+import math
 from itertools import islice
 
 from tracker.alignment import Aligner
@@ -33,10 +34,10 @@ def find_faces(
     found = sightings(Aligner(models), image, pyramid(width, height, min_face_px), ())
     ranked = sorted(islice(found, max_faces), key=lambda sighting: -sighting.placement.size)
     return [
-        Face(number, "detected", 0.0, detection.box)
+        Face(number, "detected", 1 / (1 + math.exp(-logit)), detection.box)
         if fit is None
         else tracked_face(
             number, fit.confidence, fit.shape, fit.visibility, models.head, width, height
         )
-        for number, (detection, fit) in enumerate(ranked, 1)
+        for number, (detection, fit, logit) in enumerate(ranked, 1)
     ]

@@ -1,21 +1,19 @@
 """Following faces through a stream of frames."""
 
 from collections.abc import Iterable
-from itertools import groupby
 
 from tracker.aam.views import FRONT
 from tracker.alignment import Aligner
 from tracker.checks import checked_box, checked_frame
 from tracker.clock import Clock
-from tracker.detector.scan import Patrol, pyramid
 from tracker.errors import OptionError
+from tracker.lookout import Lookout
 from tracker.models.folder import Models, load_models
 from tracker.options import Method, Options
 from tracker.placement import Placement, fill_box
 from tracker.points import Pixels, Shape
 from tracker.results import Box, Result
 from tracker.roster import Roster
-from tracker.search import sightings
 from tracker.snapshot import SavedTrack, Snapshot
 from tracker.tracks.aam_alone import AamTrack
 from tracker.tracks.ct_alone import CtTrack
@@ -23,8 +21,6 @@ from tracker.tracks.fusion import FusionTrack
 from tracker.tracks.parts import SDM_ALONE, Parts
 from tracker.tracks.track import Scene, Track
 
-# Every part of the frame is searched for newcomers this often.
-_ROUND_MS = 420.0
 # Skin keeps its colour, so the fusion segments only one frame in this many.
 _COLOUR_ONE_IN = 8
 _FOLLOW_CONFIDENCE = 0.3
@@ -37,7 +33,7 @@ _METHODS: dict[Method, tuple[type[Track], Parts]] = {
 
 
 class Tracker:
-    """Follows the faces of one stream. Give it one frame at a time; trackers may run in parallel."""
+    """Follows the faces of one stream, a frame at a time. Trackers may run in parallel."""
 
     def __init__(self, options: Options | None = None, models: Models | None = None) -> None:
         self._models = models or load_models()
@@ -46,7 +42,7 @@ class Tracker:
         self._roster = Roster(self._make_track)
         self._frames = 0
         self._frame_size: tuple[int, int] | None = None
-        self._patrol: Patrol | None = None
+        self._lookout: Lookout | None = None
         self._to_follow: Box | None = None
         self._resuming: list[SavedTrack] = []
         if options is not None:
@@ -66,11 +62,11 @@ class Tracker:
         if options.method != before.method:
             self._resuming, self._roster.tracks = self._saved_tracks(), []
         if options != before:
-            self._patrol = None
+            self._lookout = None
 
     @property
     def wants_colour(self) -> bool:
-        """False if the next frame will be read only in grey, and so need not be decoded in colour."""
+        """False if the next frame will be read in grey, and so need not be decoded in colour."""
         method = self._options.method
         return method == "aam" or (method == "fusion" and self._frames % _COLOUR_ONE_IN == 0)
 
@@ -157,7 +153,7 @@ class Tracker:
             ]
             for track in self._roster.tracks:
                 track.rescale(scale, shift)
-        self._frame_size, self._patrol = (width, height), None
+        self._frame_size, self._lookout = (width, height), None
 
     def _resume(self, scene: Scene) -> None:
         for face_id, status, shape in self._resuming:
@@ -186,17 +182,7 @@ class Tracker:
 
     def _search(self, scene: Scene, width: int, height: int) -> None:
         options, roster = self._options, self._roster
-        share = (
-            1.0
-            if self._patrol is None or scene.moment.is_seek
-            else scene.moment.elapsed_ms / _ROUND_MS
-        )
-        if self._patrol is None:
-            self._patrol = Patrol(pyramid(width, height, options.min_face_px))
-        due = sorted(self._patrol.advance(share), key=lambda tile: -tile.step)
-        levels = [list(tiles) for _, tiles in groupby(due, lambda tile: tile.step)]
-        roster.admit(
-            scene,
-            sightings(self._aligner(), scene.frame, levels, roster.taken()),
-            options.max_faces,
-        )
+        self._lookout = self._lookout or Lookout(width, height, options.min_face_px)
+        places = options.max_faces - len(roster.present())
+        found = self._lookout.look(self._aligner(), scene.frame, scene.moment, roster.taken(), places)
+        roster.admit(scene, found, options.max_faces)

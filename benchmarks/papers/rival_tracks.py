@@ -16,8 +16,8 @@ from tracker.tracks.parts import Parts
 from tracker.tracks.track import Scene
 
 # Each rival has the weight with which it lost fewest frames, of those tried a factor of 3 apart.
-_POINTS_WEIGHT = 10.0
-_APPEARANCE_WEIGHT = 0.01
+_POINTS_WEIGHT = 3.0
+_APPEARANCE_WEIGHT = 0.0001
 
 
 class Basic(AamTrack):

@@ -20,7 +20,7 @@ _LEAST_COLOUR = 2.0
 _AGREEMENT = 0.85
 # A mask that still covers less, once the model is renewed, says nothing about the outline.
 _USABLE_AGREEMENT = 0.7
-_MARGIN = np.ones((5, 5), np.uint8)
+_RIM, _MARGIN = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
 
 
 class Segmentation(NamedTuple):
@@ -60,7 +60,8 @@ class Segmenter:
             mask = self._mask(colours)
         if cv2.mean(mask, fitted)[0] < 255 * _USABLE_AGREEMENT:
             return None
-        return Segmentation(mask, chamfer_distance(mask))
+        # The jaw line itself lies on pixels of mixed colour, just outside the mask.
+        return Segmentation(mask, chamfer_distance(cast("Pixels", cv2.dilate(mask, _RIM))))
 
     def _learn(self, colours: Floats, fitted: Pixels) -> None:
         inside = cv2.erode(fitted, _MARGIN).ravel() > 0

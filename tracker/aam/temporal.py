@@ -17,7 +17,7 @@ _CORNER_CELL_PX = 14
 # Ends of the brows, eyes and mouth, the nostrils, and the middle of each lip.
 _SEMANTIC_POINTS = np.array([18, 21, 22, 25, 36, 39, 42, 45, 31, 35, 48, 54, 51, 57])
 # Added to a patch's mean, so that dividing by it is safe in the dark.
-_DARK_LEVEL = 8.0
+DARK_LEVEL = 8.0
 # The least mean square residual that a patch is credited with, relative to its brightness.
 _NOISE_FLOOR = 0.012**2
 
@@ -90,7 +90,7 @@ def patch_gains(previous: Floats, current: Floats, x: int, y: int) -> tuple[floa
     for row in range(y - _REACH, y + _REACH + 1):
         for column in range(x - _REACH, x + _REACH + 1):
             at = np.uint32(row), np.uint32(column)
-            a, b = previous[at] + _DARK_LEVEL, current[at] + _DARK_LEVEL
+            a, b = previous[at] + DARK_LEVEL, current[at] + DARK_LEVEL
             sum_a, sum_b, products = sum_a + a, sum_b + b, products + a * b
             squares_a, squares_b = squares_a + a * a, squares_b + b * b
     before, now = PATCH_PX**2 / sum_a, PATCH_PX**2 / sum_b
@@ -119,8 +119,8 @@ def _add_patches(
                 v, u = np.uint32(row), np.uint32(column)
                 dx = (previous[v, u + 1] - previous[v, np.uint32(u - 1)]) * before / 2
                 dy = (previous[v + 1, u] - previous[np.uint32(v - 1), u]) * before / 2
-                residual = (current[v, u] + _DARK_LEVEL) * now - (
-                    previous[v, u] + _DARK_LEVEL
+                residual = (current[v, u] + DARK_LEVEL) * now - (
+                    previous[v, u] + DARK_LEVEL
                 ) * before
                 for corner in range(3):
                     point = vertices[v, u, corner]

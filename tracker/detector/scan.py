@@ -12,7 +12,7 @@ from tracker.points import Pixels
 
 # Each level of the pyramid answers for faces from this size, in its own pixels, to twice it.
 _LEVEL_FACE_PX = 16
-_TILE_PX = 256
+_TILE_PX = 200
 # Tiles overlap by twice this, so that a face on a seam is whole in one of them.
 _MARGIN_PX = 12
 
@@ -61,23 +61,3 @@ def _spans(length: float, padding: int) -> Iterator[tuple[int, int]]:
         start = round(index * length / count) - (_MARGIN_PX if index else padding)
         end = round((index + 1) * length / count) + (_MARGIN_PX if index + 1 < count else padding)
         yield start, end - start
-
-
-class Patrol:
-    """Goes round a frame's tiles, a few on each frame."""
-
-    def __init__(self, levels: tuple[tuple[Tile, ...], ...]) -> None:
-        self.levels = levels
-        self._tiles = [tile for level in levels for tile in level]
-        self._whole_cost = sum(tile.cost for tile in self._tiles)
-        self._next, self._credit = 0, 0.0
-
-    def advance(self, share: float) -> list[Tile]:
-        """The tiles that are due, now that `share` of a round's time has passed."""
-        self._credit = min(self._credit + share * self._whole_cost, self._whole_cost)
-        due = []
-        while self._credit >= (tile := self._tiles[self._next]).cost:
-            self._credit -= tile.cost
-            self._next = (self._next + 1) % len(self._tiles)
-            due.append(tile)
-        return due

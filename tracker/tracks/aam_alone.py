@@ -25,8 +25,8 @@ from tracker.tracks.track import Scene, Status, Track
 
 ITERATIONS = 4
 APPEARANCE_WEIGHT = 3000.0
-TEMPORAL_WEIGHT = 0.3
-OUTLINE_WEIGHT = 3.0
+TEMPORAL_WEIGHT = 0.02
+OUTLINE_WEIGHT = 8.0
 _COMPONENT_WEIGHTS = 20.0 * np.isin(np.arange(POINT_COUNT), COMPONENTS)
 # What a new view cannot express of the old one's shape fades by this much a frame.
 _FADE = 0.8

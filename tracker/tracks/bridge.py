@@ -1,12 +1,13 @@
 """Carrying a box across the frames on which the landmarks cannot be trusted."""
 
-from typing import NamedTuple
+import math
 
 from tracker.clock import Moment
 from tracker.compressive.classifier import Evidence
 from tracker.compressive.follower import Follower
 from tracker.crops import Crop
 from tracker.surroundings import likeness
+from tracker.tracks.course import Course
 
 # CT's score must gain this much for each pixel that it strays from the motion estimate.
 _RELUCTANCE = 0.06
@@ -14,31 +15,30 @@ _RELUCTANCE = 0.06
 _LEAST_LIKENESS = 0.45
 # How long a box coasts after that; behind another face; and with no sign of a face at all.
 _BROKEN_MS, _BEHIND_MS, _FACELESS_MS = 300.0, 1000.0, 3000.0
+# That last is earned, this many times as fast as the face is seen, so a false alarm ends soon.
+_EARNED = 3.0
 # Another face is taken to be in the way for this long after it was last seen there.
 _IN_THE_WAY_MS = 200.0
-
-
-class Course(NamedTuple):
-    """Where a face was, when, and how it was moving."""
-
-    centre: complex
-    velocity: complex
-    now_ms: float
-
-    def reckon(self, now_ms: float) -> complex:
-        return self.centre + self.velocity * (now_ms - self.now_ms)
+_PACE_MS = 150.0
 
 
 class Bridge:
     def __init__(self, centre: complex, now_ms: float) -> None:
         self.follower = Follower()
         self.course = Course(centre, 0j, now_ms)
-        """As of the last frame on which the face was in plain view."""
         self._deadline_ms = now_ms + _FACELESS_MS
         self._blocked_until_ms = now_ms
+        self._patience_ms = _BROKEN_MS
 
     def face_seen(self, moment: Moment) -> None:
-        self._deadline_ms = moment.now_ms + _FACELESS_MS
+        self._patience_ms = min(self._patience_ms + _EARNED * moment.elapsed_ms, _FACELESS_MS)
+        self._deadline_ms = moment.now_ms + self._patience_ms
+
+    def set_course(self, centre: complex, velocity: complex, moment: Moment) -> None:
+        """From a frame on which the face is in plain view. The bob of a walk is averaged out."""
+        rate = 1 - math.exp((self.course.now_ms - moment.now_ms) / _PACE_MS)
+        pace = self.course.velocity + rate * (velocity - self.course.velocity)
+        self.course = Course(centre, pace, moment.now_ms)
 
     def face_in_the_way(self, moment: Moment) -> None:
         self._blocked_until_ms = moment.now_ms + _IN_THE_WAY_MS
@@ -54,7 +54,8 @@ class Bridge:
         """Where the head that `was` there on the last frame is now; motion puts it `near`."""
         if self.is_blocked(moment):
             # Every pixel now belongs to the face in front, and following them would follow it.
-            return self.course.reckon(moment.now_ms) if moment.now_ms - self.course.now_ms < 2 * _BEHIND_MS else was
+            is_recent = moment.now_ms - self.course.now_ms < 2 * _BEHIND_MS
+            return self.course.reckon(moment.now_ms) if is_recent else was
         if not self.follower.is_taught:
             self.follower.teach(now.crop, near, moment.now_ms)
         centre, _ = self.follower.follow(now, near, _RELUCTANCE)

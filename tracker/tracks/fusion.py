@@ -9,7 +9,7 @@ from tracker.crops import Crop
 from tracker.placement import Placement, head_offset
 from tracker.points import Shape
 from tracker.surroundings import cut_surroundings
-from tracker.tracks.bridge import Bridge, Course
+from tracker.tracks.bridge import Bridge
 from tracker.tracks.parts import Parts
 from tracker.tracks.skin import Skin
 from tracker.tracks.track import Scene, Status, Track
@@ -77,8 +77,7 @@ class FusionTrack(Track):
 
     def rescale(self, scale: float, shift: complex) -> None:
         super().rescale(scale, shift)
-        centre, velocity, now_ms = self._bridge.course
-        self._bridge.course = Course(shift + scale * centre, scale * velocity, now_ms)
+        self._bridge.course = self._bridge.course.rescaled(scale, shift)
 
     def _is_calm(self, moment: Moment, move: complex) -> bool:
         """Whether SDM needs no help to start, so that the surroundings can wait."""
@@ -108,6 +107,8 @@ class FusionTrack(Track):
             return None
         if self._parts.same_face_check and self.identity.is_stranger(fit):
             self._bridge.face_in_the_way(scene.moment)
+            if last.is_clear:  # a passer-by would first have covered a part, so this is a cut
+                self.enter(Status.MISSING, scene.moment)
             return None
         return fit
 
@@ -123,7 +124,7 @@ class FusionTrack(Track):
         head = self.placement.centre + head_offset(shape)
         if fit.is_clear:
             self._clear_shape = shape
-            bridge.course = Course(head, self.velocity, moment.now_ms)
+            bridge.set_course(head, self.velocity, moment)
         if self._surroundings is not None and self._looked_ms == moment.now_ms:
             bridge.follower.teach(self._surroundings, head, moment.now_ms)
         elif self._surroundings is not None:  # an old picture goes along with the face on it

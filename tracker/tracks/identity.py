@@ -20,6 +20,8 @@ class Identity:
     def __init__(self, average_face: Floats, size: float) -> None:
         self.size = size
         """Of the face seen from the front, in pixels."""
+        self.familiarity = 0.0
+        """The resemblance of the last face that was remembered to those before it."""
         self._average = average_face
         self._looks = np.zeros_like(average_face)
         self._weight_ms = 0.0
@@ -32,6 +34,7 @@ class Identity:
         return fit.is_clear and self.resemblance(fit) < STRANGER_RESEMBLANCE
 
     def remember(self, fit: Fit, elapsed_ms: float) -> None:
+        self.familiarity = self.resemblance(fit) if self._weight_ms else 0.0
         weight_ms = elapsed_ms * (1.0 if fit.is_clear else _UNCLEAR_WEIGHT)
         self._weight_ms = min(self._weight_ms, _LOOKS_MS) + weight_ms
         _blend(self._looks, fit.template, self._average, weight_ms / self._weight_ms)

@@ -19,6 +19,7 @@ from tracker.results import Face
 from tracker.search import FOUND_CONFIDENCE
 from tracker.smoothing import smooth
 from tracker.surroundings import cut_surroundings
+from tracker.tracks.course import Course
 from tracker.tracks.identity import STRANGER_RESEMBLANCE, Identity
 from tracker.tracks.parts import Parts
 
@@ -64,10 +65,10 @@ class Track(ABC):
         self.placement = Placement.of_shape(shape)
         self.velocity = 0j
         """Pixels a millisecond."""
-        self.trusted_ms = self.status_ms = now_ms
-        """When the landmarks were last trusted, and when the status last changed."""
+        self.status_ms = now_ms
+        """When the status last changed."""
         self.identity = Identity(aligner.models.cascade.centres[-1], self.placement.size)
-        self._trusted_at = self.placement.centre
+        self._last_trusted = Course(self.placement.centre, 0j, now_ms)
         self._aligner, self._parts = aligner, parts
         self._shown = shape
         self._visibility: Doubles = np.ones(POINT_COUNT)
@@ -88,7 +89,7 @@ class Track(ABC):
 
     def resume(self, scene: Scene, status: Status) -> None:
         """Go on from a shape that another tracker or method left, perhaps some frames ago."""
-        self.trusted_ms -= _RESUMED_AGE_MS
+        self._last_trusted = Course(self.placement.centre, 0j, scene.moment.now_ms - _RESUMED_AGE_MS)
         fit = self._aligner.align(scene.frame, self.placement)
         if status is Status.MISSING:
             self.enter(status, scene.moment)
@@ -100,8 +101,10 @@ class Track(ABC):
     def unlikeliness(self, place: Placement, moment: Moment) -> float:
         """Of the face being there and that large, in units of resemblance. The window that this
         allows widens the longer the face is unseen."""
-        unseen_s, size = (moment.now_ms - self.trusted_ms) / 1000, self.identity.size
-        distance = min(abs(place.centre - known) for known in (self.placement.centre, self._trusted_at)) / size
+        last, size = self._last_trusted, self.identity.size
+        unseen_s = (moment.now_ms - last.now_ms) / 1000
+        likely = self.placement.centre, last.centre, last.reckon(moment.now_ms)
+        distance = min(abs(place.centre - centre) for centre in likely) / size
         growth = abs(math.log(place.size / size))
         return 0.35 * max(distance - 0.3, 0) / (1 + 3 * unseen_s) + max(growth - 0.2, 0) / (1 + unseen_s)
 
@@ -121,7 +124,7 @@ class Track(ABC):
         """The frames have changed size, so that a point `p` is now at `shift + scale * p`."""
         self._place(shift + scale * self.shape)
         self._shown, self.velocity = shift + scale * self._shown, scale * self.velocity
-        self._trusted_at = shift + scale * self._trusted_at
+        self._last_trusted = self._last_trusted.rescaled(scale, shift)
         self.identity.size *= scale
         if self._surroundings is not None:
             pixels, origin, step = self._surroundings
@@ -175,6 +178,6 @@ class Track(ABC):
         else:
             self._place(shape)
             self._shown = shape
-        self._visibility, self.confidence, self.trusted_ms = visibility, confidence, moment.now_ms
-        self._trusted_at = self.placement.centre
+        self._visibility, self.confidence = visibility, confidence
+        self._last_trusted = Course(self.placement.centre, self.velocity, moment.now_ms)
         self.enter(Status.TRACKED, moment)

@@ -1,0 +1,135 @@
+"""`python -m benchmarks.figures PHOTO`: draws the docs' figures from the models and a portrait."""
+
+import argparse
+from pathlib import Path
+
+import cv2
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tracker import Models, find_faces, load_models
+from tracker.aam.appearance import BANDS
+from tracker.aam.fitter import look
+from tracker.aam.motion_start import main_direction_weights, match_corners
+from tracker.aam.segmentation import Segmenter
+from tracker.aam.shape_model import SIMILARITY_BASES, displace
+from tracker.aam.temporal import FittedFrame
+from tracker.aam.views import FRONT, View
+from tracker.aam.warp import MODEL_PX
+from tracker.placement import Placement, box_around
+from tracker.points import Floats, Pixels, Shape, as_shape
+from tracker.sdm.face_crop import cut_face
+from tracker.surroundings import cut_surroundings
+from training.data import read_image
+
+_FOLDER = Path(__file__).parents[1] / "docs/images"
+# Runs of points that are drawn joined; the last four are closed.
+_OPEN_LINES = ((0, 17), (17, 22), (22, 27), (27, 31), (31, 36))
+_CLOSED_LINES = ((36, 42), (42, 48), (48, 60), (60, 68))
+_COLUMNS = 6
+
+
+def _draw_shape(axes: Axes, shape: Shape, colour: str) -> None:
+    runs = [np.arange(*run) for run in _OPEN_LINES]
+    for run in runs + [np.r_[start:end, start] for start, end in _CLOSED_LINES]:
+        axes.plot(shape[run].real, shape[run].imag, color=colour, linewidth=1)
+    axes.set_aspect("equal")
+    axes.yaxis.set_inverted(True)
+
+
+def landmark_diagram(models: Models) -> Figure:
+    figure, shape = Figure((8, 8.6), layout="constrained"), models.views[FRONT].shape.mean.copy()
+    # The mean mouth is nearly shut, which would hide its numbers.
+    shape[np.r_[55:60, 65:68]] += 2j
+    axes = figure.add_subplot()
+    _draw_shape(axes, shape, "silver")
+    bubble = {"boxstyle": "circle,pad=0.15", "facecolor": "teal", "linewidth": 0}
+    for index, point in enumerate(shape):
+        axes.text(point.real, point.imag, f"{index:2}", color="white", size=8, ha="center", va="center", bbox=bubble)
+    x, y, width, height = box_around(shape)
+    axes.plot(x + width * np.array([0, 1, 1, 0, 0]), y + height * np.array([0, 0, 1, 1, 0]), ":k")
+    for share, side in ((0.25, "right"), (0.75, "left")):
+        axes.text(x + share * width, y + 0.1 * height, f"the subject's {side}", ha="center")
+    axes.set_axis_off()
+    return figure
+
+
+def _bands(view: View, vector: Floats) -> list[Floats]:
+    used = view.fine.appearance.used
+    images = np.full((BANDS, MODEL_PX**2), np.nan, np.float32)
+    images[:, used] = vector.reshape(BANDS, -1)
+    return list(images.reshape(BANDS, MODEL_PX, MODEL_PX))
+
+
+class MethodFigure:
+    def __init__(self, models: Models) -> None:
+        self.figure, self._models = Figure((12, 6.6), layout="constrained"), models
+
+    def _panel(self, title: str, image: Floats | Pixels | None = None, colours: str = "gray") -> Axes:
+        axes = self.figure.add_subplot(3, _COLUMNS, len(self.figure.axes) + 1)
+        axes.set_title(title, size=10)
+        axes.set_axis_off()
+        if image is not None:
+            axes.imshow(image, colours)
+        return axes
+
+    def add_models(self) -> None:
+        front = self._models.views[FRONT]
+        mean, bases, precisions, _ = front.shape
+        for basis in range(3):
+            axes, amounts = self._panel(f"shape basis {basis + 1}"), np.zeros(len(precisions))
+            amounts[SIMILARITY_BASES + basis] = 2 / np.sqrt(precisions[SIMILARITY_BASES + basis])
+            _draw_shape(axes, mean, "silver")
+            _draw_shape(axes, displace(mean, 1 + 0j, bases, amounts), "teal")
+        for name, view in zip(("left", "front", "right"), self._models.views, strict=True):
+            self._panel(f"{name} view, mean", _bands(view, view.fine.appearance.mean)[0])
+        appearance = front.fine.appearance
+        for name, band in zip("xy", _bands(front, appearance.mean)[1:], strict=True):
+            self._panel(f"{name} strength, mean", band)
+        for basis in range(1, 5):
+            self._panel(f"appearance basis {basis}", _bands(front, appearance.rows[-basis].astype(np.float32))[0])
+
+    def add_motion(self, photo: Pixels, shape: Shape) -> None:
+        """The next frame is the photo moved by a seventh of the face."""
+        place, front = Placement.of_shape(shape), self._models.views[FRONT]
+        crop = cut_face(photo, place)
+        _draw_shape(self._panel("SDM's fit", crop.pixels), crop.from_frame(shape), "cyan")
+        step = round(place.size / 7)
+        moved = np.roll(photo, (step // 2, step), (0, 1))
+        before, now = (cut_surroundings(f, place.centre, place.size) for f in (photo, moved))
+        corners, found = (now.from_frame(p) for p in match_corners(shape, before, now, 0j))
+        axes = self._panel("matched corners", now.pixels)
+        for start, end, weight in zip(corners, found, main_direction_weights(found - corners), strict=True):
+            axes.arrow(start.real, start.imag, (end - start).real, (end - start).imag, color="lime" if weight else "red", head_width=0.7)
+        axes.set(xlim=(16, 68), ylim=(66, 14))
+        guess = look(front.shape, front.fine.mesh, crop.pixels, crop.from_frame(shape))
+        centres = FittedFrame(front.fine.mesh, guess).term(front, np.ones(len(shape))).centres
+        self._panel("patch centres", guess.warped).scatter(*centres.T, s=10, color="lime")
+
+    def add_segmentation(self, photo: Pixels, shape: Shape) -> None:
+        segmentation = Segmenter().segment(photo, shape, fit_is_good=True)
+        if segmentation is None:
+            raise SystemExit("the photo must be in colour")
+        x, y, width, height = np.round(box_around(shape)).astype(int)
+        margin = width // 4
+        self._panel("colour", photo[max(y, 0) : y + height + margin, max(x - margin, 0) : x + width + margin, ::-1])
+        self._panel("mask", segmentation.mask)
+        self._panel("cost map", segmentation.cost_map, "magma")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.figures")
+    parser.add_argument("photo", type=Path, help="a colour portrait")
+    photo, models = read_image(parser.parse_args().photo, cv2.IMREAD_COLOR), load_models()
+    shape = next(as_shape(f.landmarks) for f in find_faces(photo) if f.landmarks is not None)
+    method = MethodFigure(models)
+    method.add_models()
+    method.add_motion(photo, shape)
+    method.add_segmentation(photo, shape)
+    method.figure.savefig(_FOLDER / "method.png", dpi=85)
+    landmark_diagram(models).savefig(_FOLDER / "landmarks.png", dpi=85)
+
+
+if __name__ == "__main__":
+    main()
