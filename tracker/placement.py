@@ -10,8 +10,11 @@ from tracker.points import CHIN, NOSE_TIP, POINT_COUNT, Shape
 # Scales a shape's root-mean-square radius to about the width of a frontal face.
 _SIZE_PER_RADIUS = 2.75
 # The forehead, which has no landmarks, as a share of the height from brows to chin.
-FOREHEAD = 0.25
-_HEAD_DEPTH = 0.5
+_FOREHEAD = 0.3
+# The same in the boxes that the detector learned from.
+_LABELLED_FOREHEAD = 0.25
+# How far the head's centre lies behind the face, as a share of that height.
+_HEAD_DEPTH = 0.65
 
 
 def _roll_weights() -> Shape:
@@ -56,8 +59,8 @@ class Placement(NamedTuple):
     @classmethod
     def of_box(cls, x: float, y: float, width: float, height: float) -> "Placement":
         """The upright face that fills a forehead-to-chin box."""
-        drop = FOREHEAD / (1 + FOREHEAD) / 2
-        size = (width * height / (1 + FOREHEAD)) ** 0.5
+        drop = _LABELLED_FOREHEAD / (1 + _LABELLED_FOREHEAD) / 2
+        size = (width * height / (1 + _LABELLED_FOREHEAD)) ** 0.5
         return cls(complex(x + width / 2, y + height * (0.5 + drop)), complex(size))
 
 
@@ -91,7 +94,7 @@ def centre_and_axis(shape: Shape) -> tuple[complex, complex]:
 def box_around(shape: Shape) -> tuple[float, float, float, float]:
     """x, y, width and height from forehead to chin. Roll moves the box but does not swell it."""
     direction, low, high = _upright_bounds(shape)
-    low -= 1j * FOREHEAD * (high - low).imag
+    low -= 1j * _FOREHEAD * (high - low).imag
     centre, extent = direction * (low + high) / 2, high - low
     upright = direction.real**2
     width = upright * extent.real + (1 - upright) * extent.imag

@@ -20,6 +20,8 @@ _KEEP_CONFIDENCE, _RESUME_CONFIDENCE = 0.3, 0.55
 _CALM_MOVE, _CALM_MS = 0.025, 250.0
 # A half-seen fit this much smaller than the face has closed in on a part of it.
 _SHRUNK = 0.68
+# A fit that ends this many sizes from its start, or that much larger, may be on another face.
+_LEAP = 0.22
 # From this logit the detector draws a coasting box towards what it sees.
 _HINT_LOGIT = 0.0
 _HINT_PULL = 0.4
@@ -105,9 +107,10 @@ class FusionTrack(Track):
             return None
         if not fit.is_clear and fit.placement.size < _SHRUNK * self.identity.size:
             return None
-        if self._parts.same_face_check and self.identity.is_stranger(fit):
+        has_leapt = fit.placement.distance(place) > _LEAP or fit.placement.size_ratio(place) > 1 + _LEAP
+        if self._parts.same_face_check and self.identity.is_stranger(fit, has_leapt):
             self._bridge.face_in_the_way(scene.moment)
-            if last.is_clear:  # a passer-by would first have covered a part, so this is a cut
+            if last.is_clear and fit.is_clear:  # a passer-by would first have covered a part, so this is a cut
                 self.enter(Status.MISSING, scene.moment)
             return None
         return fit
