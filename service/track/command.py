@@ -5,6 +5,10 @@ import os
 import sys
 from pathlib import Path
 
+from service.track.job import track_input
+from service.track.sources import FileError
+from tracker import TrackerError
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -39,11 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Track the input, and return the exit status."""
-    # Imported here so that --help and other commands do not wait for numba and FFmpeg.
-    from service.track.job import track_input
-    from service.track.sources import FileError
-    from tracker import TrackerError
-
     try:
         track_input(arguments)
     except BrokenPipeError:
