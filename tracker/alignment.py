@@ -53,12 +53,13 @@ class Aligner(NamedTuple):
         start: Placement,
         template: Floats | None = None,
         view: int | None = None,
+        least_logit: float = _HOPELESS_LOGIT,
     ) -> Fit | None:
         """None if nothing there is like a face. `template` and `view` are the last frame's."""
         for _ in range(_MOST_CROPS):
             crop = cut_face(frame, start)
             first = estimate(self.models.first_stage, crop.pixels)
-            if first.face_logit < _HOPELESS_LOGIT:
+            if first.face_logit < max(least_logit, _HOPELESS_LOGIT):
                 return None
             centre, axis = Placement.of_shape(first.shape)
             shift, change = abs(centre - CROP_CENTRE) / FACE_PX, abs(axis / FACE_PX - 1)

@@ -13,8 +13,6 @@ from tracker.tracks.track import Scene, Status, Track
 # A face that has just gone missing keeps its place this long, so that a bystander does not take it.
 _RESERVED_MS = 100.0
 _MOST_MISSING = 32
-# Higher than for a still, since a stream gives every false alarm many tries.
-_NEWCOMER_LOGIT = 2.4
 
 
 class Roster:
@@ -56,7 +54,7 @@ class Roster:
         """Give each face back to the track that lost it, or to a new one while there is room."""
         for sighting in found:
             if sighting.fit is not None:
-                self._admit(scene, sighting.fit, sighting.logit >= _NEWCOMER_LOGIT, max_faces)
+                self._admit(scene, sighting.fit, sighting.is_plain, max_faces)
             if self.is_complete(max_faces):
                 return
 

@@ -11,9 +11,13 @@ from tracker.points import Pixels
 
 # Landmarks are first trusted from this confidence.
 FOUND_CONFIDENCE = 0.6
-_CANDIDATE_LOGIT = -0.8
+_CANDIDATE_LOGIT = -0.5
 # The detector's and the first stage's logits, weighed together, must pass this.
 _FACE_LOGIT, _FIRST_STAGE_WEIGHT = 1.1, 0.5
+# The first stage's logit may rise by this much as its crop settles on the face.
+_SETTLING_GAIN = 2.5
+# A stream gives every false alarm many tries, so a new track needs more.
+_PLAIN_LOGIT = 2.4
 
 
 class Sighting(NamedTuple):
@@ -22,6 +26,11 @@ class Sighting(NamedTuple):
     """None for a face whose landmarks cannot be trusted."""
     logit: float
     """The log odds that it is a face."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a track may begin on it."""
+        return self.fit is not None and self.logit >= _PLAIN_LOGIT
 
     @property
     def placement(self) -> Placement:
@@ -40,7 +49,7 @@ def sightings(
             for d in tile.detect(aligner.models.detector, frame, _CANDIDATE_LOGIT)
         ]
         # Smaller ones wait, since the next level sees them better and may hold larger faces.
-        least_px = tiles[0].largest_face_px / 2
+        least_px = tiles[0].smallest_face_px
         ready = [d for d in strongest(waiting) if d.placement.size >= least_px]
         waiting = [d for d in waiting if d.placement.size < least_px]
         yield from _confirmed(aligner, frame, ready, taken)
@@ -54,7 +63,8 @@ def _confirmed(
         start = detection.placement
         if any(start.coincides(place) for place in taken):
             continue
-        fit = aligner.align(frame, start)
+        needed = (_FACE_LOGIT - detection.logit) / _FIRST_STAGE_WEIGHT
+        fit = aligner.align(frame, start, least_logit=needed - _SETTLING_GAIN)
         if fit is not None and not (
             fit.placement.coincides(start) and fit.placement.size_ratio(start) < 1.8
         ):

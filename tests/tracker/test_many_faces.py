@@ -23,6 +23,14 @@ def test_a_newcomer_is_found_within_half_a_second(astronaut, hopper, arrival):
     assert (id_on(result, first), id_on(result, second)) == (1, 2)
 
 
+def test_a_small_dim_face_is_noticed_in_a_room_that_has_long_been_still(astronaut):
+    tracker, staged = Tracker(), head(astronaut, 200 + 100j, 30)
+    for _ in range(40):
+        tracker.update(WALL // 5)
+    frame = picture_of(staged) // 5
+    assert id_on([tracker.update(frame) for _ in range(15)][-1], staged) == 1
+
+
 @pytest.mark.parametrize("empty_frames", range(0, 14))
 def test_the_largest_face_is_chosen_whenever_they_come(astronaut, hopper, empty_frames):
     tracker, small, large = Tracker(), head(astronaut, -200 - 100j, 45), head(hopper, 120, 130)

@@ -10,11 +10,23 @@ from tracker.detector.detections import Detection, detect
 from tracker.network import Network
 from tracker.points import Pixels
 
-# Each level of the pyramid answers for faces from this size, in its own pixels, to twice it.
-_LEVEL_FACE_PX = 16
-_TILE_PX = 200
+_TILE_PX = 180
 # Tiles overlap by twice this, so that a face on a seam is whole in one of them.
 _MARGIN_PX = 12
+# A face that fills the frame needs room around it, even if that room is empty.
+_PADDED_UNDER_PX = 80
+_GLANCE = 6
+
+
+class Spacing(NamedTuple):
+    """Each level answers for faces from `face_px`, in its own pixels, to `ratio` times that."""
+
+    face_px: int
+    ratio: int
+
+
+# The network knows faces of 13 to 56 px. A picture seen only once gets a second chance at most.
+THOROUGH, QUICK = Spacing(16, 2), Spacing(14, 3)
 
 
 class Tile(NamedTuple):
@@ -22,37 +34,38 @@ class Tile(NamedTuple):
     step: float
     width: int
     height: int
+    smallest_face_px: float
 
     @property
     def cost(self) -> int:
         return self.width * self.height
 
-    @property
-    def largest_face_px(self) -> float:
-        return 2 * _LEVEL_FACE_PX * self.step
-
     def detect(self, network: Network, frame: Pixels, least_logit: float) -> list[Detection]:
         crop = cut(frame, self.origin, complex(self.step), self.width, self.height)
         return detect(network, crop, least_logit)
 
+    def glance(self, frame: Pixels) -> Pixels:
+        """A picture of the tile so coarse that the smallest face covers a few of its pixels."""
+        step, origin = complex(_GLANCE * self.step), self.origin + _GLANCE * self.step * (0.5 + 0.5j)
+        return cut(frame, origin, step, self.width // _GLANCE + 1, self.height // _GLANCE + 1).pixels
+
 
 @lru_cache(maxsize=32)
-def pyramid(width: int, height: int, min_face_px: float) -> tuple[tuple[Tile, ...], ...]:
+def pyramid(width: int, height: int, min_face_px: float, spacing: Spacing = THOROUGH) -> tuple[tuple[Tile, ...], ...]:
     """The tiles of each level, from the level of the largest faces down."""
-    levels, step = [], min_face_px / _LEVEL_FACE_PX
+    levels, step = [], min_face_px / spacing.face_px
     while True:
-        # A face that fills the frame needs room around it, even if that room is empty.
-        is_last = min(width, height) / step < 2.5 * _LEVEL_FACE_PX
-        padding = _MARGIN_PX * (min(width, height) / step < 5 * _LEVEL_FACE_PX)
+        is_last = min(width, height) / step < (spacing.ratio + 0.5) * spacing.face_px
+        padding = _MARGIN_PX * (min(width, height) / step < _PADDED_UNDER_PX)
         tiles = [
-            Tile(step * complex(left + 0.5, top + 0.5) - (0.5 + 0.5j), step, columns, rows)
+            Tile(step * complex(left + 0.5, top + 0.5) - (0.5 + 0.5j), step, columns, rows, step * spacing.face_px)
             for top, rows in _spans(height / step, padding)
             for left, columns in _spans(width / step, padding)
         ]
         levels.append(tuple(tiles))
         if is_last:
             return tuple(reversed(levels))
-        step *= 2
+        step *= spacing.ratio
 
 
 def _spans(length: float, padding: int) -> Iterator[tuple[int, int]]:
