@@ -19,10 +19,11 @@ from service.app import build_app
 from service.connections.http import HttpConnection
 from service.connections.paced import PacedConnection
 from service.connections.websocket import WebSocketConnection
+from service.kernels import load_kernels
 from service.logs import configure_logs
 from service.parts import Parts
 from service.settings import Settings, SettingsError, add_flags, read_settings
-from tracker import ModelError, load_models, warm_up
+from tracker import ModelError, load_models
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ def _serve(settings: Settings) -> None:
     models = load_models(settings.models)
     parts = Parts(settings, models)
     config = _configure(parts)
-    warm_up(models)
+    load_kernels(models)
     gc.freeze()  # what exists by now lives for ever, and scanning it would stall frames
     _Server(config, parts, made_up_key).run()
 

@@ -13,6 +13,7 @@ from tests.service.talk import (
     encoded,
     errors_of,
     exchange,
+    frame,
     jpeg,
     metric,
     new_session,
@@ -22,6 +23,7 @@ from tests.service.talk import (
     status_on,
     track,
 )
+from tracker.options import METHODS
 
 # The real server, but a frame 13 pixels high damages its tracker for good.
 FAULTY = """
@@ -37,6 +39,23 @@ def faulty_update(self, frame, timestamp_ms=None):
 Tracker.update = faulty_update
 sys.exit(main(["serve", *sys.argv[1:]]))
 """
+
+
+def test_only_the_first_start_compiles_and_it_leaves_nothing_to_requests(tmp_path):
+    env = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    with running_server(env=env) as first:
+        first_mb, compiled = first.resident_mb, sorted(tmp_path.rglob("*.nbc"))
+        assert compiled
+        assert "compiling" in first.log
+    with running_server(env=env) as second, client_of(second) as client:
+        assert "compiling" not in second.log
+        assert first_mb < 1.2 * second.resident_mb
+        assert client.post("/v1/faces", content=jpeg()).json()["faces"]
+        for method in METHODS:
+            session = new_session(client, method=method, max_faces=2)
+            assert all(track(client, session, index)["faces"] for index in range(10))
+            client.post(f"{session}/frames", content=encoded(frame() * 0)).raise_for_status()
+    assert sorted(tmp_path.rglob("*.nbc")) == compiled
 
 
 def test_sigterm_turns_unready_serves_on_then_sends_streams_away_and_exits():

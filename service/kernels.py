@@ -1,0 +1,39 @@
+"""Getting the tracker's kernels ready before the port opens."""
+
+import logging
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+from numba.core.event import Event, Listener, install_listener
+
+from tracker import Models, warm_up
+
+logger = logging.getLogger(__name__)
+
+
+def load_kernels(models: Models) -> None:
+    """Compiling keeps 150 MB for good, so a child process does it, into numba's cache."""
+    with suppress(_NotCachedError), install_listener("numba:compile", _NoCompiling()):
+        warm_up(models)
+        return
+    logger.info("compiling the tracker; only the first start does this")
+    subprocess.run(
+        [sys.executable, "-P", "-c", "import tracker; tracker.warm_up()"],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        stderr=subprocess.DEVNULL,  # whatever makes the child fail will show again below
+    )
+    warm_up(models)
+
+
+class _NotCachedError(Exception):
+    """numba was about to compile."""
+
+
+class _NoCompiling(Listener):
+    def on_start(self, event: Event) -> None:
+        raise _NotCachedError
+
+    def on_end(self, event: Event) -> None:
+        pass
