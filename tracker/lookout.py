@@ -13,7 +13,7 @@ from tracker.points import Pixels
 from tracker.search import Sighting, sightings
 
 # Every part of the frame is searched this often.
-_ROUND_MS = 400.0
+_ROUND_MS = 430.0
 # An empty place is not searched again until some spot of it changes by this many grey levels.
 _CHANGE_LEVELS = 12
 

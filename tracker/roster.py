@@ -12,6 +12,8 @@ from tracker.tracks.track import Scene, Status, Track
 
 # A face that has just gone missing keeps its place this long, so that a bystander does not take it.
 _RESERVED_MS = 100.0
+# For this long its place is searched on every frame; later, only with the rest of the frame.
+_WATCHED_MS = 250.0
 _MOST_MISSING = 32
 
 
@@ -35,7 +37,7 @@ class Roster:
             track.step(scene)
         missing = [t for t in self.tracks if t.status is Status.MISSING]
         for track in missing:
-            if track.status_ms < scene.moment.now_ms and len(self.present()) < max_faces:
+            if 0 < scene.moment.now_ms - track.status_ms < _WATCHED_MS and len(self.present()) < max_faces:
                 track.step(scene)
         for newer, track in enumerate(reversed(missing)):
             if newer >= _MOST_MISSING or track.has_expired(scene.moment):

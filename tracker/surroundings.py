@@ -21,18 +21,9 @@ def window(pixels: Pixels | Floats, centre: complex, side: int) -> tuple[int, in
     return left, min(max(round(centre.imag - (side - 1) / 2), 0), pixels.shape[0] - side)
 
 
-def likeness(first: Crop, first_centre: complex, second: Crop, second_centre: complex) -> float:
-    """The correlation of two face-sized squares, whose centres are given in the frame."""
-    return _correlation(
-        first.pixels,
-        first.from_frame(first_centre),
-        second.pixels,
-        second.from_frame(second_centre),
-    )
-
-
 @kernel
-def _correlation(first: Pixels, first_centre: complex, second: Pixels, centre: complex) -> float:
+def likeness(first: Pixels, first_centre: complex, second: Pixels, centre: complex) -> float:
+    """The correlation of two face-sized squares."""
     first_left, first_top = window(first, first_centre, COARSE_FACE_PX)
     left, top = window(second, centre, COARSE_FACE_PX)
     sum_a = sum_b = squares_a = squares_b = products = 0.0

@@ -6,6 +6,7 @@ from tracker.alignment import Aligner, Fit
 from tracker.clock import Moment
 from tracker.compressive.classifier import Evidence
 from tracker.crops import Crop
+from tracker.detector.detections import Detection
 from tracker.placement import Placement, head_offset
 from tracker.points import Shape
 from tracker.surroundings import cut_surroundings
@@ -21,12 +22,13 @@ _CALM_MOVE, _CALM_MS = 0.025, 250.0
 # A half-seen fit this much smaller than the face has closed in on a part of it.
 _SHRUNK = 0.68
 # A fit that ends this many sizes from its start, or that much larger, may be on another face.
-_LEAP = 0.22
+_LEAP = 0.28
 # From this logit the detector draws a coasting box towards what it sees.
-_HINT_LOGIT = 0.0
-_HINT_PULL = 0.4
+_HINT_LOGIT = -0.6
+_HINT_PULL, _HINT_REACH = 0.4, 0.8
 # Another face within this many sizes hides this one.
 _IN_THE_WAY = 0.85
+_FAMILIAR = 0.35
 # What CT's verdict on a face adds to its resemblance.
 _CT_SAY = 0.15
 
@@ -56,7 +58,7 @@ class FusionTrack(Track):
         if self.status is Status.TRACKED and (fit := self._descend(scene, Placement.of_shape(start))):
             self._settle(scene, fit)
         elif self._parts.compressive_tracking:
-            self._coast(scene, before, Evidence.of(now), start)
+            self._coast(scene, Evidence.of(now), start)
         else:
             self.enter(Status.MISSING, scene.moment)
 
@@ -107,12 +109,15 @@ class FusionTrack(Track):
             return None
         if not fit.is_clear and fit.placement.size < _SHRUNK * self.identity.size:
             return None
-        has_leapt = fit.placement.distance(place) > _LEAP or fit.placement.size_ratio(place) > 1 + _LEAP
-        if self._parts.same_face_check and self.identity.is_stranger(fit, has_leapt):
-            self._bridge.face_in_the_way(scene.moment)
-            if last.is_clear and fit.is_clear:  # a passer-by would first have covered a part, so this is a cut
-                self.enter(Status.MISSING, scene.moment)
-            return None
+        if self._parts.same_face_check and self.identity.is_unlike(fit):
+            # A face that is turned or half hidden resembles nobody, so that alone proves nothing.
+            if fit.is_clear:
+                self._bridge.face_in_the_way(scene.moment)
+                if last.is_clear:  # a passer-by would first have covered a part, so this is a cut
+                    self.enter(Status.MISSING, scene.moment)
+                return None
+            if fit.placement.distance(place) > _LEAP or fit.placement.size_ratio(place) > 1 + _LEAP:
+                return None
         return fit
 
     def _settle(self, scene: Scene, fit: Fit) -> None:
@@ -127,15 +132,16 @@ class FusionTrack(Track):
         head = self.placement.centre + head_offset(shape)
         if fit.is_clear:
             self._clear_shape = shape
+        if fit.is_clear or self.identity.familiarity > _FAMILIAR:
             bridge.set_course(head, self.velocity, moment)
         if self._surroundings is not None and self._looked_ms == moment.now_ms:
-            bridge.follower.teach(self._surroundings, head, moment.now_ms)
+            bridge.teach(self._surroundings, head, moment)
         elif self._surroundings is not None:  # an old picture goes along with the face on it
             origin = self._surroundings.origin + self.placement.centre - was
             self._surroundings = self._surroundings._replace(origin=origin)
         bridge.face_seen(moment)
 
-    def _coast(self, scene: Scene, before: Crop | None, now: Evidence, start: Shape) -> None:
+    def _coast(self, scene: Scene, now: Evidence, start: Shape) -> None:
         """CT carries the box, and SDM retries from it and from what the detector sees nearby."""
         moment, bridge, was_coasting = scene.moment, self._bridge, self.status is Status.COASTING
         others = self._others(scene)
@@ -144,7 +150,7 @@ class FusionTrack(Track):
         if self.status is not Status.MISSING:
             was = self.placement.centre + head_offset(self.shape)
             near = was + (start - self.shape).mean()
-            self._hold_box_at(bridge.carry(before, now, was, near, moment))
+            self._hold_box_at(bridge.carry(now, was, near, moment))
             self.velocity = (self.placement.centre + head_offset(self.shape) - was) / moment.elapsed_ms / 2
             self.enter(Status.COASTING, moment)
         nearby = self._nearby(scene, now.crop)
@@ -154,13 +160,20 @@ class FusionTrack(Track):
         if self._retry(scene, places, others) or self.status is Status.MISSING:
             return
         if not bridge.is_blocked(moment):
-            if nearby and nearby[0].logit > _HINT_LOGIT and self.unlikeliness(nearby[0].placement, moment) < 0.15:
-                self._place(self.shape + _HINT_PULL * (nearby[0].placement.centre - self.placement.centre))
-                bridge.face_seen(moment)
-            bridge.follower.learn(now, self.placement.centre + head_offset(self.shape))
+            self._heed(nearby, moment)
+            bridge.learn(now, self.placement.centre + head_offset(self.shape), moment)
         (height, width), centre = scene.frame.shape[:2], self.placement.centre
         if not (bridge.has_evidence(moment) and 0 < centre.real < width and 0 < centre.imag < height):
             self.enter(Status.MISSING, moment)
+
+    def _heed(self, nearby: list[Detection], moment: Moment) -> None:
+        """A face that the detector sees at the box, though no fit holds on it, draws the box."""
+        box = self.placement
+        for logit, seen in ((detection.logit, detection.placement) for detection in nearby):
+            if logit > _HINT_LOGIT and seen.distance(box) < _HINT_REACH and seen.size_ratio(box) < 1.6:
+                self._place(self.shape + _HINT_PULL * (seen.centre - box.centre))
+                self._bridge.face_seen(moment)
+                return
 
     def _hold_box_at(self, head: complex) -> None:
         """The box keeps the form that it had when the face was last in plain view."""

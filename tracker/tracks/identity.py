@@ -30,9 +30,8 @@ class Identity:
         """About 0.05 for another person and 0.6 for the same; NaN until the face has been seen."""
         return _cosine(self._looks, fit.template, self._average) if self._weight_ms else math.nan
 
-    def is_stranger(self, fit: Fit, has_leapt: bool) -> bool:
-        """A face that is turned or half hidden resembles nobody, so that alone proves nothing."""
-        return (fit.is_clear or has_leapt) and self.resemblance(fit) < STRANGER_RESEMBLANCE
+    def is_unlike(self, fit: Fit) -> bool:
+        return self.resemblance(fit) < STRANGER_RESEMBLANCE
 
     def remember(self, fit: Fit, elapsed_ms: float) -> None:
         self.familiarity = self.resemblance(fit) if self._weight_ms else 0.0

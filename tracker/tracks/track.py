@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.alignment import Aligner, Fit
 from tracker.clock import Moment
-from tracker.crops import Crop
+from tracker.crops import Crop, cut_around
 from tracker.detector.detections import Detection, detect
 from tracker.placement import Placement
 from tracker.points import POINT_COUNT, Doubles, Pixels, Shape
@@ -28,8 +28,10 @@ MISSING_MS = 2000.0
 # A snapshot may be this much older than the frame that follows it.
 _RESUMED_AGE_MS = 500.0
 _ASSUMED_RESEMBLANCE, _UNCLEAR_RESEMBLANCE = 0.45, 0.05
-_RETRY_LOGIT = -1.0
-_VELOCITY_MS = 60.0
+_RETRY_LOGIT, _RETRY_FACE_PX = -1.0, 20
+# In face sizes: past the first, the window of a retry widens, up to the second.
+_WITHIN_SURROUNDINGS, _FARTHEST_ROAMING = 0.4, 2.0
+_VELOCITY_MS, _BRISKNESS_MS = 60.0, 500.0
 # Over a longer gap the last velocity says nothing.
 _PREDICTABLE_MS = 150.0
 
@@ -70,6 +72,8 @@ class Track(ABC):
         self.identity = Identity(aligner.models.cascade.centres[-1], self.placement.size)
         self._last_trusted = Course(self.placement.centre, 0j, now_ms)
         self._aligner, self._parts = aligner, parts
+        self._briskness = 0.0
+        """The face's usual speed of late, in its own sizes a millisecond."""
         self._shown = shape
         self._visibility: Doubles = np.ones(POINT_COUNT)
         self._surroundings: Crop | None = None
@@ -104,7 +108,7 @@ class Track(ABC):
         last, size = self._last_trusted, self.identity.size
         unseen_s = (moment.now_ms - last.now_ms) / 1000
         likely = self.placement.centre, last.centre, last.reckon(moment.now_ms)
-        distance = min(abs(place.centre - centre) for centre in likely) / size
+        distance = min(abs(place.centre - centre) for centre in likely) / size - self._roaming(moment)
         growth = abs(math.log(place.size / size))
         return 0.35 * max(distance - 0.3, 0) / (1 + 3 * unseen_s) + max(growth - 0.2, 0) / (1 + unseen_s)
 
@@ -148,6 +152,11 @@ class Track(ABC):
             return self.placement.centre
         return self.placement.centre + self.velocity * moment.elapsed_ms
 
+    def _roaming(self, moment: Moment) -> float:
+        """How many sizes the face may have gone since it was seen, in any direction."""
+        unseen_ms = moment.now_ms - self._last_trusted.now_ms
+        return min(self._briskness * unseen_ms, _FARTHEST_ROAMING)
+
     def _look(self, scene: Scene, centre: complex) -> Crop:
         return cut_surroundings(scene.frame, centre, self.identity.size)
 
@@ -156,6 +165,10 @@ class Track(ABC):
 
     def _nearby(self, scene: Scene, surroundings: Crop) -> list[Detection]:
         """What the detector sees in the surroundings and no other track is on, likeliest first."""
+        if (roaming := self._roaming(scene.moment)) > _WITHIN_SURROUNDINGS:
+            step, side = complex(self.identity.size / _RETRY_FACE_PX), round(_RETRY_FACE_PX * (3 + 2 * roaming))
+            middle = (self.placement.centre + self._last_trusted.centre) / 2
+            surroundings = cut_around(scene.frame, middle, step, side)
         found, others = detect(self._aligner.models.detector, surroundings, _RETRY_LOGIT), self._others(scene)
         free = [d for d in found if not any(d.placement.coincides(other) for other in others)]
         return sorted(free, key=lambda d: self.unlikeliness(d.placement, scene.moment))
@@ -173,11 +186,14 @@ class Track(ABC):
         moment = scene.moment
         if self.status is Status.TRACKED and not moment.is_seek:
             self._move(shape, moment)
-            size = self.placement.size
+            size, rate = self.placement.size, moment.elapsed_ms / (moment.elapsed_ms + _BRISKNESS_MS)
+            self._briskness += rate * (abs(self.velocity) / self.identity.size - self._briskness)
             self._shown = smooth(self._shown, shape, size, moment.elapsed_ms, scene.smoothing)
         else:
             self._place(shape)
-            self._shown = shape
+            self._briskness = 0.0
+        """The face's usual speed of late, in its own sizes a millisecond."""
+        self._shown = shape
         self._visibility, self.confidence = visibility, confidence
         self._last_trusted = Course(self.placement.centre, self.velocity, moment.now_ms)
         self.enter(Status.TRACKED, moment)
