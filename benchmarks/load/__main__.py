@@ -6,12 +6,13 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.load import bombs, posting, streaming
+from benchmarks.load import bombs, churn, posting, streaming
 from benchmarks.load.footage import read_clip
 
 _ROWS = {
     "streams": streaming.streams,
     "slowed": streaming.slowed,
+    "churn": churn.churn,
     "overload": posting.overload,
     "sessions": posting.many_sessions,
     "long-run": posting.long_run,

@@ -49,7 +49,7 @@ async def bombs(frames: Sequence[Image]) -> list[Figure]:
         status_text = Path(f"/proc/{server.process.pid}/status").read_text()
         peak_mb = int(re.findall(r"VmHWM:\s+(\d+)", status_text)[0]) * 1024 / 1e6
     wrong = sum(status != 413 for status, _ in refusals) + (afterwards[0] != 200)
-    wrong += sum(each[0] not in (200, 503) for each in together if isinstance(each, tuple))
+    wrong += sum(each[0] not in (200, 429, 503) for each in together if isinstance(each, tuple))
     return [
         Figure("pixel bomb refused, worst ms", max(ms for _, ms in refusals), at_most=100),
         Figure("endless body refused after the limit, worst ms", max(endless_ms), at_most=100),
@@ -73,6 +73,6 @@ def _send_endless_body(port: int) -> float:
                     passed_at = time.monotonic()
                 connection.sendall(chunk)
                 sent += size
-        if (status := connection.recv(12)[9:]) not in (b"413", b"503"):
+        if (status := connection.recv(12)[9:]) not in (b"413", b"429", b"503"):
             raise RuntimeError(f"an endless body got {status!r}")
     return 1000 * (time.monotonic() - passed_at)

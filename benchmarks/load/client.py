@@ -6,6 +6,8 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import httpx
+
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
 
@@ -54,3 +56,8 @@ async def connected(port: int) -> AsyncIterator[Connection]:
         yield connection
     finally:
         connection.close()
+
+
+def metric(client: httpx.Client, name: str) -> float:
+    (value,) = re.findall(rf"^{re.escape(name)} (\S+)$", client.get("/metrics").text, re.M)
+    return float(value)

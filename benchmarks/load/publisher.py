@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, cast
@@ -98,14 +98,17 @@ class Publisher:
         await self.connection.setLocalDescription()
         return self.connection.localDescription.sdp
 
-    async def publish(self, url: str, headers: Mapping[str, str] | None = None) -> httpx.Response:
+    async def send_offer(self, url: str) -> httpx.Response:
         """Offer the video to a session's URL."""
         offer = await self.offer()
-        async with httpx.AsyncClient(headers=headers, verify=False, timeout=30) as client:
+        async with httpx.AsyncClient(verify=False, timeout=30) as client:
             self.offered_at = time.monotonic()
-            response = await client.post(
+            return await client.post(
                 f"{url}/webrtc", content=offer, headers={"Content-Type": "application/sdp"}
             )
+
+    async def publish(self, url: str) -> httpx.Response:
+        response = await self.send_offer(url)
         if response.is_success:
             answer = RTCSessionDescription(response.text, "answer")
             await self.connection.setRemoteDescription(answer)

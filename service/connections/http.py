@@ -80,6 +80,9 @@ class HttpConnection(PacedConnection, HttpToolsProtocol):
         self.parser = HttpRequestParser(self)
         return self.data_received(start + headers + self._unparsed[head_end:])
 
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(ProblemError(400, "this is not valid HTTP/1.1; check the request's head"))
+
     def _on_slow_sender(self) -> None:
         self._refuse(ProblemError(408, TOO_SLOW))
 

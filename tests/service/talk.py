@@ -1,7 +1,6 @@
 """What the service's tests send, and how they read what comes back."""
 
 import json
-import re
 import socket
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +11,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from benchmarks.load.client import metric as metric
 from tests.samples import CARPHONE, frames_of
 
 # The keys and the allowed origin of the `guarded` server.
@@ -65,10 +65,6 @@ def assert_problem(response, status, *words):
     assert problem["status"] == status
     assert all(word in problem["detail"] for word in words), problem["detail"]
     assert ("Retry-After" in response.headers) == (status in (429, 503))
-
-
-def metric(client, name):
-    return float(re.search(rf"^{re.escape(name)} (\S+)$", client.get("/metrics").text, re.M)[1])
 
 
 def open_stream(server, session, query="", **more):

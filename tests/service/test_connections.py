@@ -67,3 +67,8 @@ def test_an_offer_of_http2_is_declined_and_the_body_is_kept(server, pause_s):
             time.sleep(pause_s)
             connection.sendall(data[cut:])
             assert check(*replies_on(connection, 1))
+
+
+def test_a_malformed_request_gets_a_problem_document(server):
+    with start_request(server, "POST /v1/faces", "Content-Length: many") as connection:
+        assert "not valid HTTP" in replies_on(connection, 1)[0]["detail"]

@@ -1,0 +1,65 @@
+"""WebRTC connections that come and go in every way, and what they leave in the server."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+import httpx
+import psutil
+
+from benchmarks.load.client import metric, sessions
+from benchmarks.load.footage import Image
+from benchmarks.load.publisher import Clip, Publisher, encode
+from benchmarks.load.server import Server, running_server
+from benchmarks.load.targets import Figure
+
+_CONNECTIONS, _BATCH, _AT_ONCE = 200, 50, 10
+_WAYS = ("closed", "abandoned", "killed")
+_SETTLE_S = 30
+
+
+async def churn(frames: Sequence[Image]) -> list[Figure]:
+    clip = encode(frames[:30])
+    with (
+        running_server("--webrtc-timeout-s", "3") as server,
+        httpx.Client(base_url=server.url, timeout=_SETTLE_S) as client,
+    ):
+        at_start, fresh_mb = _held(server, client), server.resident_mb
+        await _batch(server, client, clip)  # it loads aiortc, and the allocator keeps its peak
+        used_mb = server.resident_mb
+        for _ in range(_CONNECTIONS // _BATCH):
+            await _batch(server, client, clip)
+        deadline = time.monotonic() + _SETTLE_S
+        while (at_end := _held(server, client)) != at_start and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+        return [
+            *(Figure(f"{name} left", at_end[name] - at_start[name], at_most=0) for name in at_end),
+            Figure("memory growth over the first 50 connections, MB", used_mb - fresh_mb),
+            Figure("growth over 200 more, MB", server.resident_mb - used_mb, at_most=25),
+            Figure("errors logged", server.log.count('"level":"error"'), at_most=0),
+        ]
+
+
+async def _batch(server: Server, client: httpx.Client, clip: Clip) -> None:
+    turns = asyncio.Semaphore(_AT_ONCE)
+
+    async def visit(url: str, way: str) -> None:
+        async with turns, Publisher(clip) as publisher:
+            if way == "abandoned":
+                (await publisher.send_offer(url)).raise_for_status()
+                return
+            (await publisher.publish(url)).raise_for_status()
+            await publisher.wait_for(1, timeout_s=60)
+            if way == "killed":  # the socket goes without a word
+                await publisher.connection.getSenders()[0].transport.transport.stop()
+
+    async with sessions(server.port, _BATCH) as paths, asyncio.timeout(10 * _SETTLE_S):
+        await asyncio.gather(*(visit(server.url + p, _WAYS[i % 3]) for i, p in enumerate(paths)))
+        # The server must end them by itself, before their sessions are deleted.
+        while metric(client, 'steadyface_streams{kind="webrtc"}'):
+            await asyncio.sleep(0.1)
+
+
+def _held(server: Server, client: httpx.Client) -> dict[str, float]:
+    tasks, process = metric(client, "steadyface_tasks"), psutil.Process(server.process.pid)
+    return {"tasks": tasks, "descriptors": process.num_fds(), "threads": process.num_threads()}
