@@ -14,15 +14,18 @@ export function paint(canvas, source, [width, height] = [source.width, source.he
   canvas.getContext("2d", { alpha: false }).drawImage(source, 0, 0, width, height);
 }
 
-/** Until `signal` aborts, keeps each new frame as `{image, capturedAt}` and tells listeners. */
-export function watchFrames(video, signal, ...listeners) {
+/** Until `signal` aborts, calls `onShown` for each new frame of the video. */
+export function watchFrames(video, signal, onShown) {
   const canvas = new OffscreenCanvas(1, 1);
   const kept = [];
+  const listeners = [];
+  let isKeeping = false;
   const release = (count) => kept.splice(0, count).map(({ image }) => image.close()).length;
 
   let request = video.requestVideoFrameCallback(function capture(_, metadata) {
     request = video.requestVideoFrameCallback(capture);
-    if (!video.videoWidth) return;
+    onShown();
+    if (!isKeeping || signal.aborted || !video.videoWidth) return;
     // Only a camera says when it took a frame. A file's frame is captured here and now.
     const capturedAt = metadata.captureTime ?? performance.now();
     paint(canvas, video, sendingSize(video));
@@ -36,7 +39,10 @@ export function watchFrames(video, signal, ...listeners) {
   });
 
   return {
+    /** Each `{image, capturedAt}`, oldest first. */
     kept,
+    /** Call it once the link is up: on a slow device, the copying would starve the handshake. */
+    startKeeping: () => (isKeeping = true),
     onFrame: (listener) => listeners.push(listener),
     /** Gives how many older frames there were, which will now get no result. */
     discardBefore: (frame) => release(kept.indexOf(frame)),

@@ -9,7 +9,7 @@ export { ServiceError } from "./session.js";
 
 // UDP fails silently, so a live link is given up when frames get no answer for this long.
 const TRANSPORTS = {
-  webrtc: { stream: streamByWebRtc, patienceMs: 2500 },
+  webrtc: { stream: streamByWebRtc, patienceMs: 4000 },
   websocket: { stream: streamByWebSocket, patienceMs: 10_000 },
 };
 const FIRST_ANSWER_MS = 15_000; // a slow handshake is no reason to fall back

@@ -11,6 +11,7 @@ export async function streamByWebRtc({ session, video, frames, signal, end, read
   const connection = new RTCPeerConnection({ bundlePolicy: "max-bundle" });
   onEnd(() => connection.close());
   connection.onconnectionstatechange = () => {
+    if (connection.connectionState === "connected") frames.startKeeping();
     if (connection.connectionState === "failed") end(new Error("the WebRTC connection failed"));
   };
 

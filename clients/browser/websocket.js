@@ -27,6 +27,7 @@ export async function streamByWebSocket({ session, frames, signal, end, read, pa
     const hasRoom = !isEncoding && inFlight.length < MAX_IN_FLIGHT;
     if (hasRoom && socket.readyState === WebSocket.OPEN) send(frame).catch(end);
   });
+  socket.onopen = frames.startKeeping;
   socket.onmessage = ({ data }) => {
     const arrivedAt = performance.now();
     const frame = inFlight.shift();
