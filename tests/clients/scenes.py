@@ -1,5 +1,6 @@
-"""What the browser's camera shows."""
+"""What the browser's camera shows, and what its canvases hold."""
 
+import base64
 from functools import cache
 
 import av
@@ -30,6 +31,11 @@ def two_faces():
         cv2.imread(str(HOPPER))[50:450, 60:460], (240, 240), None, 0, 0, cv2.INTER_AREA
     )
     return [np.hstack([left, right])] * 3
+
+
+def picture_at(data_url):
+    image = np.frombuffer(base64.b64decode(data_url.partition(",")[2]), np.uint8)
+    return cv2.imdecode(image, cv2.IMREAD_COLOR)
 
 
 def write_video(path, frames):

@@ -1,15 +1,13 @@
 """The browser module in real Chromium, imported by a page of another origin."""
 
-import base64
 import time
 
-import cv2
 import numpy as np
 import pytest
 from steadyface_client import Client
 
 from benchmarks.browser.chromium import NO_UDP
-from tests.clients.scenes import STEP_PX, swaying_face, write_video
+from tests.clients.scenes import STEP_PX, picture_at, swaying_face, write_video
 from tests.servers import eventually, running_server
 from tracker import find_faces
 
@@ -53,8 +51,7 @@ def distance_px(result, data_url):
     """Between a result's points and those found in the frame that came with it."""
     if not (result["faces"] and result["faces"][0]["landmarks"]):
         return np.inf
-    jpeg = np.frombuffer(base64.b64decode(data_url.partition(",")[2]), np.uint8)
-    expected = find_faces(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[0].landmarks
+    expected = find_faces(picture_at(data_url))[0].landmarks
     return np.linalg.norm(result["faces"][0]["landmarks"] - expected, axis=1).mean()
 
 

@@ -1,12 +1,11 @@
 """The demo page, used as a person would use it."""
 
-import cv2
 import numpy as np
 from playwright.sync_api import expect
 from steadyface_client import Client
 
 from benchmarks.browser.chromium import INSECURE_HOST
-from tests.clients.scenes import swaying_face, two_faces, write_video
+from tests.clients.scenes import picture_at, swaying_face, two_faces, write_video
 from tests.servers import eventually
 
 PHONE = {"width": 360, "height": 740}
@@ -15,8 +14,7 @@ TRACKED_BGR, COASTING_BGR = (160, 230, 60), (40, 180, 255)
 
 def columns_of(page, bgr):
     """Where this colour is on the canvas, from 0 at its left to 1."""
-    png = np.frombuffer(page.locator("#view").screenshot(), np.uint8)
-    picture = cv2.imdecode(png, cv2.IMREAD_COLOR)
+    picture = picture_at(page.locator("#view:visible").evaluate("view => view.toDataURL()"))
     return np.nonzero((np.abs(picture.astype(int) - bgr) < 12).all(axis=2))[1] / picture.shape[1]
 
 
