@@ -45,8 +45,12 @@ def sequences_in(folder: Path) -> list[Sequence]:
     labels = sorted(folder.glob("*.txt"))
     if not labels:
         raise DataError(f"{folder} holds no .txt files of boxes")
-    sources = [p.with_suffix("") if p.with_suffix("").is_dir() else p.with_suffix(".mp4") for p in labels]
-    return [Sequence(source, read_boxes(path)) for source, path in zip(sources, labels, strict=True)]
+    sources = [
+        p.with_suffix("") if p.with_suffix("").is_dir() else p.with_suffix(".mp4") for p in labels
+    ]
+    return [
+        Sequence(source, read_boxes(path)) for source, path in zip(sources, labels, strict=True)
+    ]
 
 
 class Photo(NamedTuple):
@@ -67,7 +71,9 @@ def photos_in(folder: Path, count: int | None = None) -> list[Photo]:
     """All of them, or `count` spread evenly."""
     paths = images_in([folder])
     paths = paths[:: max(len(paths) // count, 1)][:count] if count else paths
-    return [Photo(read_image(p, cv2.IMREAD_COLOR), read_points(p.with_suffix(".pts"))) for p in paths]
+    return [
+        Photo(read_image(p, cv2.IMREAD_COLOR), read_points(p.with_suffix(".pts"))) for p in paths
+    ]
 
 
 class Data(NamedTuple):

@@ -46,7 +46,16 @@ def landmark_diagram(models: Models) -> Figure:
     _draw_shape(axes, shape, "silver")
     bubble = {"boxstyle": "circle,pad=0.15", "facecolor": "teal", "linewidth": 0}
     for index, point in enumerate(shape):
-        axes.text(point.real, point.imag, f"{index:2}", color="white", size=8, ha="center", va="center", bbox=bubble)
+        axes.text(
+            point.real,
+            point.imag,
+            f"{index:2}",
+            color="white",
+            size=8,
+            ha="center",
+            va="center",
+            bbox=bubble,
+        )
     x, y, width, height = box_around(shape)
     axes.plot(x + width * np.array([0, 1, 1, 0, 0]), y + height * np.array([0, 0, 1, 1, 0]), ":k")
     for share, side in ((0.25, "right"), (0.75, "left")):
@@ -66,7 +75,9 @@ class MethodFigure:
     def __init__(self, models: Models) -> None:
         self.figure, self._models = Figure((12, 6.6), layout="constrained"), models
 
-    def _panel(self, title: str, image: Floats | Pixels | None = None, colours: str = "gray") -> Axes:
+    def _panel(
+        self, title: str, image: Floats | Pixels | None = None, colours: str = "gray"
+    ) -> Axes:
         axes = self.figure.add_subplot(3, _COLUMNS, len(self.figure.axes) + 1)
         axes.set_title(title, size=10)
         axes.set_axis_off()
@@ -88,7 +99,10 @@ class MethodFigure:
         for name, band in zip("xy", _bands(front, appearance.mean)[1:], strict=True):
             self._panel(f"{name} strength, mean", band)
         for basis in range(1, 5):
-            self._panel(f"appearance basis {basis}", _bands(front, appearance.rows[-basis].astype(np.float32))[0])
+            self._panel(
+                f"appearance basis {basis}",
+                _bands(front, appearance.rows[-basis].astype(np.float32))[0],
+            )
 
     def add_motion(self, photo: Pixels, shape: Shape) -> None:
         """The next frame is the photo moved by a seventh of the face."""
@@ -100,12 +114,21 @@ class MethodFigure:
         before, now = (cut_surroundings(f, place.centre, place.size) for f in (photo, moved))
         corners, found = (now.from_frame(p) for p in match_corners(shape, before, now, 0j))
         axes = self._panel("matched corners", now.pixels)
-        for start, end, weight in zip(corners, found, main_direction_weights(found - corners), strict=True):
-            axes.arrow(start.real, start.imag, (end - start).real, (end - start).imag, color="lime" if weight else "red", head_width=0.7)
+        for start, end, weight in zip(
+            corners, found, main_direction_weights(found - corners), strict=True
+        ):
+            axes.arrow(
+                start.real,
+                start.imag,
+                (end - start).real,
+                (end - start).imag,
+                color="lime" if weight else "red",
+                head_width=0.7,
+            )
         axes.set(xlim=(16, 68), ylim=(66, 14))
         guess = look(front.shape, front.fine.mesh, crop.pixels, crop.from_frame(shape))
         centres = FittedFrame(front.fine.mesh, guess).term(front, np.ones(len(shape))).centres
-        self._panel("patch centres", guess.warped).scatter(*centres.T, s=10, color="lime")
+        self._panel("patch centres", guess.warped).plot(*centres.T, ".", color="lime")
 
     def add_segmentation(self, photo: Pixels, shape: Shape) -> None:
         segmentation = Segmenter().segment(photo, shape, fit_is_good=True)
@@ -113,7 +136,10 @@ class MethodFigure:
             raise SystemExit("the photo must be in colour")
         x, y, width, height = np.round(box_around(shape)).astype(int)
         margin = width // 4
-        self._panel("colour", photo[max(y, 0) : y + height + margin, max(x - margin, 0) : x + width + margin, ::-1])
+        self._panel(
+            "colour",
+            photo[max(y, 0) : y + height + margin, max(x - margin, 0) : x + width + margin, ::-1],
+        )
         self._panel("mask", segmentation.mask)
         self._panel("cost map", segmentation.cost_map, "magma")
 

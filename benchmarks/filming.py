@@ -66,7 +66,7 @@ class Camera:
 
     def __init__(self, seed: int = 0) -> None:
         self._random = np.random.default_rng(seed)
-        # Each frame takes a window of one large field, since drawing noise costs more than tracking.
+        # Frames take windows of one large field, since drawing noise costs more than tracking.
         field = self._random.normal(0, _NOISE_LEVELS, (2 * HEIGHT, 2 * WIDTH, 1))
         self._noise = field.round().astype(np.int16).repeat(3, 2)
 

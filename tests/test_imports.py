@@ -16,7 +16,9 @@ MAY_USE = {
 
 
 def imports_of(folder):
-    nodes = [n for path in (ROOT / folder).rglob("*.py") for n in ast.walk(ast.parse(path.read_bytes()))]
+    nodes = [
+        n for path in (ROOT / folder).rglob("*.py") for n in ast.walk(ast.parse(path.read_bytes()))
+    ]
     names = [n.module for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
     names += [alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names]
     assert names

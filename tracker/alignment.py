@@ -89,4 +89,15 @@ class Aligner(NamedTuple):
         )
         shape, confidence = crop.to_frame(on_crop), models.judge.confidence(signs)
         placement = Placement.of_shape(shape)
-        return Fit(crop, on_crop, shape, placement, first.visibility, template, signs, confidence, view, is_clear)
+        return Fit(
+            crop,
+            on_crop,
+            shape,
+            placement,
+            first.visibility,
+            template,
+            signs,
+            confidence,
+            view,
+            is_clear,
+        )

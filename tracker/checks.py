@@ -21,7 +21,8 @@ def checked_frame(frame: object) -> Pixels:
         raise FrameError(f"a frame must have dtype uint8, from 0 to 255; got {frame.dtype}")
     if frame.ndim not in (2, 3) or frame.shape[2:] not in ((), (1,), (3,)):
         raise FrameError(
-            f"a frame must have shape (height, width) or (height, width, 3), in BGR; got {frame.shape}"
+            f"a frame must have shape (height, width) or (height, width, 3), in BGR; "
+            f"got {frame.shape}"
         )
     if not 0 < min(frame.shape[:2]) <= max(frame.shape[:2]) <= _LONGEST_SIDE_PX:
         raise FrameError(
@@ -40,6 +41,7 @@ def checked_box(box: Box | Iterable[float]) -> Box:
         raise FrameError(f"a box must hold finite pixel coordinates; got {box!r}")
     if min(width, height) < _SMALLEST_BOX_PX:
         raise FrameError(
-            f"a box must be at least {_SMALLEST_BOX_PX} pixels wide and high; got {width:g} by {height:g}"
+            f"a box must be at least {_SMALLEST_BOX_PX} pixels wide and high; "
+            f"got {width:g} by {height:g}"
         )
     return Box(x, y, width, height)

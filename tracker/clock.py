@@ -3,12 +3,13 @@
 import math
 import sys
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tracker.errors import FrameError
 
 # A longer gap is a seek or a pause, and says nothing about how far a face may have moved.
 _LEAP_MS = 3000.0
+_ENDLESS = sys.float_info.max
 
 
 class Moment(NamedTuple):
@@ -28,7 +29,7 @@ class Clock:
         last, period = self.timestamp_ms, 1000 / fps
         if timestamp_ms is None:
             timestamp_ms = 0.0 if last is None else last + period
-        if not isinstance(timestamp_ms, float | Real) or not abs(timestamp_ms) <= sys.float_info.max:
+        if not (isinstance(timestamp_ms, Real) and abs(cast("float", timestamp_ms)) < _ENDLESS):
             raise FrameError(f"timestamp_ms must be a finite number; got {timestamp_ms!r}")
         self.timestamp_ms = float(timestamp_ms)
         gap = math.inf if last is None else self.timestamp_ms - last

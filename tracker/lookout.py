@@ -35,7 +35,9 @@ class Lookout:
         """Faces apart from the `known`. There are `places` for new ones."""
         if moment.is_seek or not self._has_looked:
             self._has_looked, self._empty = True, {}
-            yield from sightings(aligner, frame, pyramid(*self._frame_size, self._min_face_px), known)
+            yield from sightings(
+                aligner, frame, pyramid(*self._frame_size, self._min_face_px), known
+            )
             return
         due = self._due(moment.elapsed_ms / _ROUND_MS)
         if known:

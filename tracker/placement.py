@@ -111,7 +111,7 @@ def fill_box(shape: Shape, x: float, y: float, width: float, height: float) -> S
 
 @kernel
 def head_offset(shape: Shape) -> complex:
-    """From the centre of the landmarks to the centre of the head, which they part from in a turn."""
+    """From the centre of the landmarks to that of the head, which they part from in a turn."""
     direction, low, high = _upright_bounds(shape)
     height = (high - low).imag + 1e-9
     turn = ((shape[NOSE_TIP] - (shape[0] + shape[16]) / 2) * direction.conjugate()).real / height

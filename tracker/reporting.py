@@ -13,7 +13,12 @@ def face_box(shape: Shape) -> Box:
     """Forehead to chin. As the head turns, the box widens backwards to take in the ear."""
     x, y, width, height = box_around(shape)
     back = 2 * head_offset(shape)
-    return Box(x + min(back.real, 0), y + min(back.imag, 0), width + abs(back.real), height + abs(back.imag))
+    return Box(
+        x + min(back.real, 0),
+        y + min(back.imag, 0),
+        width + abs(back.real),
+        height + abs(back.imag),
+    )
 
 
 def tracked_face(

@@ -37,7 +37,10 @@ class Roster:
             track.step(scene)
         missing = [t for t in self.tracks if t.status is Status.MISSING]
         for track in missing:
-            if 0 < scene.moment.now_ms - track.status_ms < _WATCHED_MS and len(self.present()) < max_faces:
+            if (
+                0 < scene.moment.now_ms - track.status_ms < _WATCHED_MS
+                and len(self.present()) < max_faces
+            ):
                 track.step(scene)
         for newer, track in enumerate(reversed(missing)):
             if newer >= _MOST_MISSING or track.has_expired(scene.moment):

@@ -73,7 +73,9 @@ def _confirmed(
         logit = detection.logit + _FIRST_STAGE_WEIGHT * face_logit
         if logit < _FACE_LOGIT:
             continue
-        sighting = Sighting(detection, fit if fit and fit.confidence >= FOUND_CONFIDENCE else None, logit)
+        sighting = Sighting(
+            detection, fit if fit and fit.confidence >= FOUND_CONFIDENCE else None, logit
+        )
         if not any(sighting.placement.coincides(place) for place in taken):
             taken.append(sighting.placement)
             yield sighting

@@ -184,5 +184,7 @@ class Tracker:
         options, roster = self._options, self._roster
         self._lookout = self._lookout or Lookout(width, height, options.min_face_px)
         places = options.max_faces - len(roster.present())
-        found = self._lookout.look(self._aligner(), scene.frame, scene.moment, roster.taken(), places)
+        found = self._lookout.look(
+            self._aligner(), scene.frame, scene.moment, roster.taken(), places
+        )
         roster.admit(scene, found, options.max_faces)

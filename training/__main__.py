@@ -40,12 +40,8 @@ class Stages:
     def __init__(
         self, corpus: Corpus, output: Path, checkpoints: Path, effort: float, seed: int
     ) -> None:
-        self._corpus, self._output, self._checkpoints, self._seed = (
-            corpus,
-            output,
-            checkpoints,
-            seed,
-        )
+        self._corpus, self._seed = corpus, seed
+        self._output, self._checkpoints = output, checkpoints
         self._effort = {
             name: max(_LEAST_EFFORT[name], round(effort * full)) for name, full in _EFFORT.items()
         }

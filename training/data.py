@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker.placement import Placement
 from tracker.points import POINT_COUNT, Doubles, Pixels, Shape, as_shape
@@ -68,7 +69,7 @@ class Corpus:
 
     @cached_property
     def digest(self) -> str:
-        arrays = [array for face in self.faces for array in (face.grey, face.shape)]
+        arrays: list[NDArray[Any]] = [a for face in self.faces for a in (face.grey, face.shape)]
         arrays += [a for scene in self.scenes + self.backgrounds for a in (scene.grey, scene.boxes)]
         checksum = 0
         for array in arrays + self.occluders:

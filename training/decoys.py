@@ -37,13 +37,17 @@ class Decoys:
             for shown in (scene, scene.upside_down()):
                 height, width = shown.grey.shape
                 tiles = [tile for level in pyramid(width, height, 16) for tile in level]
-                found = [d.placement for t in tiles for d in t.detect(detector, shown.grey, _ALARM_LOGIT)]
+                found = [
+                    d.placement for t in tiles for d in t.detect(detector, shown.grey, _ALARM_LOGIT)
+                ]
                 self._alarms += [(shown, place) for place in found if shown.is_empty_at(place)]
         self._alarms += [(scene, scene.middle()) for scene in corpus.backgrounds]
 
     def draw(self) -> Decoy:
         chance = self._chance
-        scene, (centre, axis) = chance.choice(self._fooled if self._fooled and chance.happens(0.45) else self._alarms)
+        scene, (centre, axis) = chance.choice(
+            self._fooled if self._fooled and chance.happens(0.45) else self._alarms
+        )
         place = Placement(centre + axis * chance.offset(0.03), axis * (1 + chance.offset(0.06)))
         crop = cut_face(scene.grey, place)
         return Decoy(scene, crop._replace(pixels=degrade(crop.pixels, chance, 0.4, 3.0)))

@@ -53,7 +53,8 @@ def facing_camera(shapes: Shape) -> Doubles:
     touches[:, inner_lips] = touches[:, outer_lips]
 
     def area_kept(these: Shape) -> Doubles:
-        return signed_areas(these, triangles) @ touches / (signed_areas(mean, triangles) @ touches)
+        theirs, usual = (signed_areas(shape, triangles) @ touches for shape in (these, mean))
+        return np.asarray(theirs / usual)
 
     # The triangulation is not symmetric, so each face is also judged in the mirror.
     kept = (area_kept(shapes) + area_kept(mirrored(shapes))[:, MIRRORED]) / 2

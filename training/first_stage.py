@@ -55,7 +55,7 @@ class FirstStage(nn.Module):
         image = functional.instance_norm(image, eps=4.0)
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
             features = self.body(self.stem(image.contiguous(memory_format=torch.channels_last)))
-        answer = self.head(functional.leaky_relu(features.float(), 0.3))
+        answer: Tensor = self.head(functional.leaky_relu(features.float(), 0.3))
         scale = functional.pad(torch.full_like(self.mean_shape, 0.03), (0, 70), value=1.0)
         offset = functional.pad(self.mean_shape, (0, 69))
         return answer * scale + functional.pad(offset, (0, 1), value=_TYPICAL_LOG_ERROR)
@@ -78,7 +78,9 @@ def _loss(answer: Tensor, shapes: Tensor, visible: Tensor, exact: Tensor) -> Ten
     )
 
 
-def train_first_stage(corpus: Corpus, detector: Network, steps: int, seed: int, checkpoint: Path, path: Path) -> None:
+def train_first_stage(
+    corpus: Corpus, detector: Network, steps: int, seed: int, checkpoint: Path, path: Path
+) -> None:
     chance = Chance(seed)
     torch.manual_seed(seed)
     faces = corpus.training_faces()
@@ -95,8 +97,10 @@ def train_first_stage(corpus: Corpus, detector: Network, steps: int, seed: int, 
         halved = cv2.resize(np.vstack(images), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         answer = network(torch.from_numpy(halved).float().view(-1, 1, _INPUT_PX, _INPUT_PX))
         for decoy, said in zip(drawn, answer[-_DECOYS:].detach().numpy(), strict=True):
-            decoys.follow(decoy, CROP_CENTRE + FACE_PX * as_shape(said[:136].reshape(-1, 2)), said[204])
-        shapes = (np.array([crop.shape for crop in labelled]) - CROP_CENTRE) / FACE_PX
+            decoys.follow(
+                decoy, CROP_CENTRE + FACE_PX * as_shape(said[:136].reshape(-1, 2)), said[204]
+            )
+        shapes = np.array([(crop.shape - CROP_CENTRE) / FACE_PX for crop in labelled])
         return _loss(
             answer,
             torch.from_numpy(as_pairs(shapes)).float(),

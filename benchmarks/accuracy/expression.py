@@ -24,6 +24,8 @@ _MOST_FRAMES = 300
 _DRIFT_FRAMES = 3000
 _EDGES = {"lids": slice(0, 4), "lips": slice(4, None)}
 _DELAYS = range(-3, 4)
+# In face sizes. A gap that changes by less is still, and its range is only noise.
+_LEAST_RANGE = 0.02
 
 
 def _shapes(frames: list[Pixels], tracker: Tracker) -> Shape:
@@ -51,6 +53,8 @@ def expression_row(clip: Path, models: Models) -> Row:
     for name, edges in _EDGES.items():
         gaps, bare_gaps = _gaps(ours[both], edges), _gaps(bare[both], edges)
         kept, whole = (np.ptp(np.percentile(g, (1, 99))) for g in (gaps, bare_gaps))
+        if whole < _LEAST_RANGE:
+            continue
         row[f"{name}, range %"] = 100 * kept / whole
         misses = [np.var(gaps - np.roll(bare_gaps, delay)) for delay in _DELAYS]
         row[f"{name}, delay"] = _DELAYS[np.argmin(misses)]

@@ -54,7 +54,9 @@ def occlusion_table(photos: list[Photo], scenes: Path, models: Models) -> Table:
         for _ in range(_TRIALS_A_PHOTO):
             mask = _blot(face, random)
             frame = cv2.copyTo(covers[random.integers(len(covers))], mask, picture.copy())
-            start = Placement(face.centre + face.axis * complex(*random.normal(0, 0.04, 2)), face.axis)
+            start = Placement(
+                face.centre + face.axis * complex(*random.normal(0, 0.04, 2)), face.axis
+            )
             if fit := aligner.align(cast("Pixels", frame), start):
                 columns, rows = as_pairs(truth).round().astype(int).T
                 visibility += fit.visibility.tolist()
@@ -62,7 +64,10 @@ def occlusion_table(photos: list[Photo], scenes: Path, models: Models) -> Table:
                 confidence.append(fit.confidence)
                 is_good.append(photo.error(staged.on_photo(fit.shape)) <= GOOD_ERROR)
     return {
-        name: {"AUC": area_under_curve(scores, labels), "negatives %": 100 - 100 * float(np.mean(labels))}
+        name: {
+            "AUC": area_under_curve(scores, labels),
+            "negatives %": 100 - 100 * float(np.mean(labels)),
+        }
         for name, scores, labels in (
             ("visibility", visibility, is_uncovered),
             ("confidence", confidence, is_good),

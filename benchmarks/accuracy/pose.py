@@ -77,7 +77,9 @@ def symmetry_table(photos: list[Photo], models: Models) -> Table:
         mirrored.append(_angles(picture[:, ::-1], flipped_truth, models) * (-1, 1, -1) - upright)
         for degrees in _TURNS:
             staged = Staged.at(photo, MIDDLE, np.exp(1j * np.radians(degrees)))
-            turned.append(_angles(staged.picture(), staged.truth, models) - (0, 0, degrees) - upright)
+            turned.append(
+                _angles(staged.picture(), staged.truth, models) - (0, 0, degrees) - upright
+            )
     return {
         name: dict(zip(("yaw", "pitch", "roll"), np.nanmean(np.abs(misses), 0), strict=True))
         for name, misses in (("turned", turned), ("mirrored", mirrored))

@@ -33,4 +33,6 @@ def detection_table(folder: Path, models: Models) -> Table:
             areas(truth) >= _COUNTED_FACE_PX**2
         ].tolist()
         false += int((shares.max(1, initial=0) < _FALSE_OVERLAP).sum())
-    return {"all": {"found %": 100 * float(np.mean(is_found)), "false a picture": false / len(paths)}}
+    return {
+        "all": {"found %": 100 * float(np.mean(is_found)), "false a picture": false / len(paths)}
+    }

@@ -6,21 +6,26 @@ import numpy as np
 
 from benchmarks.boxes import areas, centres
 from benchmarks.datasets import Sequence
+from benchmarks.filming import FRAME_MS
 from benchmarks.papers.rival_tracks import ROWS
 from benchmarks.tables import Table
 from tracker import Models
 from tracker.alignment import Aligner
 from tracker.clock import Moment
 from tracker.placement import Placement
+from tracker.points import Doubles
 from tracker.search import FOUND_CONFIDENCE
 from tracker.tracks.track import Scene, Status, Track
 
-_FRAME_MS = 1000 / 30
 # Against the true boxes, a fit is also lost when its centre is this many box sizes off.
 _ASTRAY = 0.35
 
 
-def count_losses(sequence: Sequence, models: Models, names: Iterable[str], every: int = 1) -> Table:
+def _is_astray(track: Track, box: Doubles) -> bool:
+    return bool(abs(track.placement.centre - centres(box)) > _ASTRAY * np.sqrt(areas(box)))
+
+
+def count_losses(sequence: Sequence, models: Models, names: Iterable[str]) -> Table:
     """Every variant starts again from the same SDM fit at the true box whenever it is lost.
 
     `by error` counts the frames that tracking lost by the paper's rule, and `by box` adds those
@@ -31,15 +36,13 @@ def count_losses(sequence: Sequence, models: Models, names: Iterable[str], every
     tracks: dict[str, Track] = {}
     table: Table = {name: {"by error": 0, "by box": 0, "no start": 0} for name in names}
     for index, (frame, box) in enumerate(zip(sequence.frames(), sequence.boxes, strict=True)):
-        if index % every:
-            continue
-        scene = Scene(frame, Moment(index * _FRAME_MS, every * _FRAME_MS, False), True, 0.0, ())
+        scene = Scene(frame, Moment(index * FRAME_MS, FRAME_MS, False), True, 0.0, ())
         for name, track in list(tracks.items()):
             track.step(scene)
             is_lost = track.status is not Status.TRACKED
-            is_astray = abs(track.placement.centre - centres(box)) > _ASTRAY * np.sqrt(areas(box))
+            is_astray = _is_astray(track, box)
             table[name]["by error"] += is_lost
-            table[name]["by box"] += bool(is_lost or is_astray)
+            table[name]["by box"] += is_lost or is_astray
             if is_lost or is_astray:
                 del tracks[name]
         lost = [name for name in table if name not in tracks]
@@ -49,20 +52,20 @@ def count_losses(sequence: Sequence, models: Models, names: Iterable[str], every
                 kind, parts = ROWS[name]
                 track = kind(1, fit.shape, aligner, parts, scene.moment.now_ms)
                 track.take_up(scene, fit)
-                is_on_box = abs(track.placement.centre - centres(box)) < _ASTRAY * np.sqrt(areas(box))
-                if track.status is Status.TRACKED and is_on_box:
+                if track.status is Status.TRACKED and not _is_astray(track, box):
                     tracks[name] = track
             table[name]["no start"] += name not in tracks
     return table
 
 
-def aam_table(sequences: list[Sequence], models: Models, every: int = 1) -> Table:
-    table: Table = {name: {} for name in ROWS}
-    totals: Table = {name: dict.fromkeys(["by error", "by box", "no start", "colour, by error"], 0) for name in ROWS}
-    for sequence in sequences:
-        has_colour = sequence.has_colour()
-        for name, losses in count_losses(sequence, models, ROWS, every).items():
-            table[name][sequence.name] = losses["by error"]
-            for column, count in (losses | {"colour, by error": losses["by error"] * has_colour}).items():
-                totals[name][column] += count
-    return {name: table[name] | totals[name] for name in ROWS}
+def aam_table(sequences: list[Sequence], models: Models) -> Table:
+    """Frames lost by error in each sequence, and then the totals."""
+    counts = [(sequence, count_losses(sequence, models, ROWS)) for sequence in sequences]
+    coloured = [losses for sequence, losses in counts if sequence.has_colour()]
+    table = Table()
+    for name in ROWS:
+        row = table[name] = {s.name: losses[name]["by error"] for s, losses in counts}
+        for column in ("by error", "by box", "no start"):
+            row[column] = sum(losses[name][column] for _, losses in counts)
+        row["colour only"] = sum(losses[name]["by error"] for losses in coloured)
+    return table

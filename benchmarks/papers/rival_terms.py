@@ -21,13 +21,15 @@ class MatchedPointsTerm(NamedTuple):
     weight: float
 
     @classmethod
-    def of(cls, model: ShapeModel, shape: Shape, corners: Shape, targets: Shape, weight: float) -> "MatchedPointsTerm":
+    def of(
+        cls, model: ShapeModel, shape: Shape, corners: Shape, targets: Shape, weight: float
+    ) -> "MatchedPointsTerm":
         shares = np.zeros((len(corners), POINT_COUNT))
         for row, corner in zip(shares, corners, strict=True):
             triangle, u, v = locate(shape, model.triangles, corner)
             if triangle >= 0:
                 row[model.triangles[triangle]] = 1 - u - v, u, v
-        jacobian = shares @ (model.bases[0::2] + 1j * model.bases[1::2])
+        jacobian = np.asarray(shares @ (model.bases[0::2] + 1j * model.bases[1::2]), np.complex128)
         return cls(shares, jacobian, targets, weight)
 
     def add_to(self, equations: NormalEquations, guess: Guess) -> None:
@@ -45,7 +47,9 @@ class WholeAppearanceTerm(NamedTuple):
     weight: float
 
     @classmethod
-    def of(cls, model: ShapeModel, mesh: Mesh, previous: Floats, weight: float) -> "WholeAppearanceTerm":
+    def of(
+        cls, model: ShapeModel, mesh: Mesh, previous: Floats, weight: float
+    ) -> "WholeAppearanceTerm":
         on_face = ~mesh.outside.any(2).ravel()
         descent = steepest_descent(model, mesh, previous[None])[:, 0] * on_face
         return cls(previous, descent, descent @ descent.T, weight)

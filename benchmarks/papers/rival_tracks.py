@@ -54,7 +54,9 @@ class NoDirectionFilter(KeepsMatches):
 class MatchedPoints(KeepsMatches):
     def _temporal_terms(self, crop: Crop) -> list[Term]:
         corners, targets = self._kept.corners, crop.from_frame(self._kept.found)
-        return [MatchedPointsTerm.of(self._view.shape, self.shape, corners, targets, _POINTS_WEIGHT)]
+        return [
+            MatchedPointsTerm.of(self._view.shape, self.shape, corners, targets, _POINTS_WEIGHT)
+        ]
 
 
 class WholeAppearance(AamTrack):
@@ -68,7 +70,9 @@ class SegmentedImage(AamTrack):
     """After Choi: whatever is not segmented as face is blacked out before fitting."""
 
     def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
-        segmentation = self._segmenter.segment(scene.frame, crop.to_frame(start), self.confidence > 0.5)
+        segmentation = self._segmenter.segment(
+            scene.frame, crop.to_frame(start), self.confidence > 0.5
+        )
         if segmentation is not None:
             origin, step = map_placement(Placement.of_shape(start))
             mask = sample(segmentation.mask, -origin / step, 1 / step, CROP_PX, CROP_PX)

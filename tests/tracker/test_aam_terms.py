@@ -39,7 +39,9 @@ def stepped(view, guess, step):
 
 
 def nudged(view, guess, seed, size=0.7):
-    return stepped(view, guess, np.random.default_rng(seed).normal(0, size, len(view.shape.precisions)))
+    return stepped(
+        view, guess, np.random.default_rng(seed).normal(0, size, len(view.shape.precisions))
+    )
 
 
 def gradient_of(term, view, guess):
@@ -61,7 +63,10 @@ def departure(ours, numerical):
 @pytest.mark.parametrize("seed", range(3))
 class TestGradients:
     def test_known_points(self, view, aligned, seed):
-        weights, guess = np.random.default_rng(seed).uniform(0, 5, POINT_COUNT), nudged(view, aligned, seed)
+        weights, guess = (
+            np.random.default_rng(seed).uniform(0, 5, POINT_COUNT),
+            nudged(view, aligned, seed),
+        )
 
         def half_cost(at):
             return weights @ np.abs((at.shape - aligned.shape) / at.axis) ** 2 / 2
@@ -129,7 +134,7 @@ class TestGradients:
 
 
 def test_the_appearance_jacobian_is_how_the_mean_face_changes_under_each_basis(view):
-    """Inverse compositional fitting takes its Jacobian at the template, so that is where it holds."""
+    """Inverse compositional fitting takes its Jacobian at the template, so it holds there."""
     model, (mesh, appearance) = view.shape, view.fine
     unknowns = len(model.precisions)
     rows = appearance.rows * appearance.row_scales[:, None]
@@ -148,7 +153,10 @@ def test_the_appearance_jacobian_is_how_the_mean_face_changes_under_each_basis(v
 
 
 def test_the_appearance_hessian_is_how_its_gradient_changes_on_a_real_face(view, aligned):
-    term, equations = AppearanceTerm(view.fine.appearance, 1.0), NormalEquations.empty(len(view.shape.precisions))
+    term, equations = (
+        AppearanceTerm(view.fine.appearance, 1.0),
+        NormalEquations.empty(len(view.shape.precisions)),
+    )
     term.add_to(equations, aligned)
     numerical = differences(lambda at: gradient_of(term, view, at), view, aligned, 1.0)
     assert np.corrcoef(equations.hessian.ravel(), numerical.ravel())[0, 1] > 0.75

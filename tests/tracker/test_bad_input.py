@@ -42,7 +42,15 @@ def test_the_cause_is_named_and_the_tracker_is_as_it_was(clip, spoil, cause):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("max_faces", 0), ("max_faces", 33), ("max_faces", 1.5), ("method", "best"), ("fps", 0), ("smoothing", float("nan")), ("min_face_px", "20")],
+    [
+        ("max_faces", 0),
+        ("max_faces", 33),
+        ("max_faces", 1.5),
+        ("method", "best"),
+        ("fps", 0),
+        ("smoothing", float("nan")),
+        ("min_face_px", "20"),
+    ],
 )
 def test_a_wrong_option_is_named(name, value):
     with pytest.raises(OptionError, match=name):
@@ -75,7 +83,12 @@ def test_a_later_model_format_is_refused(folder):
 sides = st.integers(1, 200)
 far = st.floats(-1e6, 1e6) | st.floats(-50, 200)
 extent = st.floats(4, 1e6) | st.floats(4, 200)
-steps = st.tuples(st.tuples(sides, sides), st.booleans(), st.none() | st.tuples(far, far, extent, extent), st.sampled_from(METHODS))
+steps = st.tuples(
+    st.tuples(sides, sides),
+    st.booleans(),
+    st.none() | st.tuples(far, far, extent, extent),
+    st.sampled_from(METHODS),
+)
 
 
 @settings(derandomize=True, deadline=None, max_examples=120)
@@ -88,7 +101,9 @@ def test_any_sizes_boxes_and_methods_give_finite_results(clip, script):
         following.options = Options(2, method)
         if box:
             following.follow(box)
-        for face in following.update(frame).faces + following.update(frame).faces + find_faces(frame):
+        for face in (
+            following.update(frame).faces + following.update(frame).faces + find_faces(frame)
+        ):
             assert np.isfinite([face.box.x, face.box.y, face.box.width, face.box.height]).all()
             assert 0 <= face.confidence <= 1
             assert face.landmarks is None or np.isfinite(face.landmarks).all()

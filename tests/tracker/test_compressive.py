@@ -15,9 +15,14 @@ def _evidence(staged, centre):
 def test_features_are_the_sparse_matrix_times_the_rectangle_sums():
     pixels = np.random.default_rng(0).integers(0, 256, (60, 60), np.uint8)
     integrals = gradient_integrals(pixels)
-    box = np.diff(np.diff(integrals.astype(float), axis=1), axis=2)[:, 7 : 7 + BOX_PX, 12 : 12 + BOX_PX]
+    box = np.diff(np.diff(integrals.astype(float), axis=1), axis=2)[
+        :, 7 : 7 + BOX_PX, 12 : 12 + BOX_PX
+    ]
     expected = [
-        sum(sign * box[channel, top:bottom, left:right].mean() for sign, channel, left, top, right, bottom in row)
+        sum(
+            sign * box[channel, top:bottom, left:right].mean()
+            for sign, channel, left, top, right, bottom in row
+        )
         for row in MEASUREMENT_MATRIX
     ] / (box[-1].mean() + 0.1)
     centre = complex(12, 7) + (BOX_PX - 1) / 2 * (1 + 1j)
@@ -43,6 +48,8 @@ def test_it_scores_another_face_lower(astronaut, hopper):
 def test_blending_gives_the_moments_of_the_pooled_samples():
     random = np.random.default_rng(0)
     older, newer = random.normal(0, 1, (85, 2, 3)), random.normal(2, 3, (15, 2, 3))
-    blended = Classifier(older.mean(0), older.var(0)).blended(Classifier(newer.mean(0), newer.var(0)), 0.15)
+    blended = Classifier(older.mean(0), older.var(0)).blended(
+        Classifier(newer.mean(0), newer.var(0)), 0.15
+    )
     assert blended.means == pytest.approx(np.r_[older, newer].mean(0))
     assert blended.variances == pytest.approx(np.r_[older, newer].var(0))

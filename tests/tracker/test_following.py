@@ -118,7 +118,9 @@ def test_repeated_frames_stay_put(clip):
     assert np.abs(points[-1] - points[-2]).max() < 0.02
 
 
-@pytest.mark.parametrize("stamps", [(0, 33, 10, 43), (0, 33, 9e12, 9e12 + 33), (5, 5, 5, 5), (-1e308, 1e308, 0, 1)])
+@pytest.mark.parametrize(
+    "stamps", [(0, 33, 10, 43), (0, 33, 9e12, 9e12 + 33), (5, 5, 5, 5), (-1e308, 1e308, 0, 1)]
+)
 def test_timestamps_that_stall_leap_or_go_back(clip, stamps):
     tracker = Tracker()
     for frame, stamp in zip(clip, stamps, strict=False):

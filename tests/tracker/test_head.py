@@ -22,7 +22,11 @@ def view_of(points, yaw, pitch, roll=0):
 def test_the_signs(models):
     def turned(*by):
         shape = view_of(models.head.points, *by)
-        return measure(models.head, shape)[0], shape[30] - view_of(models.head.points, 0, 0)[30], shape
+        return (
+            measure(models.head, shape)[0],
+            shape[30] - view_of(models.head.points, 0, 0)[30],
+            shape,
+        )
 
     pose, nose_move, _ = turned(20, 0)
     assert nose_move.real > 0 and pose.yaw == pytest.approx(20)
@@ -37,9 +41,12 @@ def test_the_signs(models):
 def test_moving_and_turning_the_picture_changes_only_roll(models, yaw, pitch, roll, shift):
     shape = view_of(models.head.points, yaw, pitch)
     before, after = (
-        measure(models.head, s)[0] for s in (shape, shift + 90 * np.exp(1j * np.radians(roll)) * shape)
+        measure(models.head, s)[0]
+        for s in (shape, shift + 90 * np.exp(1j * np.radians(roll)) * shape)
     )
-    assert (after.yaw, after.pitch, after.roll) == pytest.approx((before.yaw, before.pitch, before.roll + roll), abs=1e-4)
+    assert (after.yaw, after.pitch, after.roll) == pytest.approx(
+        (before.yaw, before.pitch, before.roll + roll), abs=1e-4
+    )
 
 
 @quick
@@ -47,13 +54,17 @@ def test_moving_and_turning_the_picture_changes_only_roll(models, yaw, pitch, ro
 def test_a_mirror_negates_yaw_and_roll(models, yaw, pitch, roll):
     shape = view_of(models.head.points, yaw, pitch, roll)
     seen, reflected = (measure(models.head, s)[0] for s in (shape, mirrored(shape)))
-    assert (-reflected.yaw, reflected.pitch, -reflected.roll) == pytest.approx((seen.yaw, seen.pitch, seen.roll), abs=0.01)
+    assert (-reflected.yaw, reflected.pitch, -reflected.roll) == pytest.approx(
+        (seen.yaw, seen.pitch, seen.roll), abs=0.01
+    )
 
 
 @quick
 @given(angles, st.floats(-25, 25))
 def test_openness_holds_as_the_head_turns(models, yaw, pitch):
-    ahead, turned = (measure(models.head, view_of(models.head.points, *by))[1] for by in ((0, 0), (yaw, pitch)))
+    ahead, turned = (
+        measure(models.head, view_of(models.head.points, *by))[1] for by in ((0, 0), (yaw, pitch))
+    )
     assert (turned.left_eye, turned.mouth) == pytest.approx((ahead.left_eye, ahead.mouth), abs=0.12)
 
 

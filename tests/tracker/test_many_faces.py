@@ -16,7 +16,11 @@ def test_everyone_is_found_on_the_first_frame(astronaut, hopper):
 
 @pytest.mark.parametrize("arrival", [1, 4, 8, 11])
 def test_a_newcomer_is_found_within_half_a_second(astronaut, hopper, arrival):
-    tracker, first, second = Tracker(Options(2)), head(astronaut, -150), head(hopper, 240 + 170j, 36)
+    tracker, first, second = (
+        Tracker(Options(2)),
+        head(astronaut, -150),
+        head(hopper, 240 + 170j, 36),
+    )
     for _ in range(arrival):
         tracker.update(picture_of(first))
     result = [tracker.update(picture_of(first, second)) for _ in range(15)][-1]
@@ -80,6 +84,8 @@ def test_two_tracks_never_settle_on_one_face_even_of_twins(astronaut):
 
 def test_stills_come_largest_first(astronaut, hopper):
     frame = picture_of(head(astronaut, -200, 40), head(hopper, 0, 120), head(astronaut, 200, 70))
-    assert [round(face.box.width, -1) for face in find_faces(frame)] == pytest.approx([120, 70, 40], abs=10)
+    assert [round(face.box.width, -1) for face in find_faces(frame)] == pytest.approx(
+        [120, 70, 40], abs=10
+    )
     assert len(find_faces(frame, min_face_px=90)) <= 2
     assert find_faces(frame, max_faces=1)[0].box.width > 100

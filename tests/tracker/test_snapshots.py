@@ -28,7 +28,12 @@ def test_a_stored_snapshot_of_format_1_opens(clip):
 
 
 @pytest.mark.parametrize(
-    "change", [{"format": 99}, {"tracks": [{"id": 1, "status": "tracked", "points": [1]}]}, {"next_id": None}]
+    "change",
+    [
+        {"format": 99},
+        {"tracks": [{"id": 1, "status": "tracked", "points": [1]}]},
+        {"next_id": None},
+    ],
 )
 def test_a_damaged_snapshot_is_refused(change):
     with pytest.raises(SnapshotError):

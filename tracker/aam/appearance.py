@@ -71,7 +71,7 @@ def band_images(warped: Floats, used: NDArray[np.uint16]) -> Floats:
         total, squares = total + grey[index], squares + grey[index] * grey[index]
         strength += bands[1, index] + bands[2, index]
     mean, typical = np.float32(total / len(used)), np.float32(strength / len(used) + 0.5)
-    gain = np.float32(1 / np.sqrt(max(squares / len(used) - mean * mean, 0) + 1))
+    gain = np.float32(1 / np.sqrt(abs(squares / len(used) - mean * mean) + 1))
     intensity, across, down = bands[0], bands[1], bands[2]
     for index in range(len(grey)):
         intensity[index] = (grey[index] - mean) * gain

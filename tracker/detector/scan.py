@@ -46,19 +46,32 @@ class Tile(NamedTuple):
 
     def glance(self, frame: Pixels) -> Pixels:
         """A picture of the tile so coarse that the smallest face covers a few of its pixels."""
-        step, origin = complex(_GLANCE * self.step), self.origin + _GLANCE * self.step * (0.5 + 0.5j)
-        return cut(frame, origin, step, self.width // _GLANCE + 1, self.height // _GLANCE + 1).pixels
+        step, origin = (
+            complex(_GLANCE * self.step),
+            self.origin + _GLANCE * self.step * (0.5 + 0.5j),
+        )
+        return cut(
+            frame, origin, step, self.width // _GLANCE + 1, self.height // _GLANCE + 1
+        ).pixels
 
 
 @lru_cache(maxsize=32)
-def pyramid(width: int, height: int, min_face_px: float, spacing: Spacing = THOROUGH) -> tuple[tuple[Tile, ...], ...]:
+def pyramid(
+    width: int, height: int, min_face_px: float, spacing: Spacing = THOROUGH
+) -> tuple[tuple[Tile, ...], ...]:
     """The tiles of each level, from the level of the largest faces down."""
     levels, step = [], min_face_px / spacing.face_px
     while True:
         is_last = min(width, height) / step < (spacing.ratio + 0.5) * spacing.face_px
         padding = _MARGIN_PX * (min(width, height) / step < _PADDED_UNDER_PX)
         tiles = [
-            Tile(step * complex(left + 0.5, top + 0.5) - (0.5 + 0.5j), step, columns, rows, step * spacing.face_px)
+            Tile(
+                step * complex(left + 0.5, top + 0.5) - (0.5 + 0.5j),
+                step,
+                columns,
+                rows,
+                step * spacing.face_px,
+            )
             for top, rows in _spans(height / step, padding)
             for left, columns in _spans(width / step, padding)
         ]

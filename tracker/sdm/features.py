@@ -100,4 +100,4 @@ def similarity(first: Floats, second: Floats) -> float:
         squares_a, squares_b = squares_a + a * a, squares_b + b * b
     count = len(these)
     spread = (squares_a - sum_a**2 / count) * (squares_b - sum_b**2 / count)
-    return float((products - sum_a * sum_b / count) / np.sqrt(max(spread, 1e-6)))
+    return float((products - sum_a * sum_b / count) / np.sqrt(abs(spread) + 1e-6))

@@ -27,7 +27,7 @@ ITERATIONS = 4
 APPEARANCE_WEIGHT = 3000.0
 TEMPORAL_WEIGHT = 0.02
 OUTLINE_WEIGHT = 8.0
-_COMPONENT_WEIGHTS = 20.0 * np.isin(np.arange(POINT_COUNT), COMPONENTS)
+_COMPONENT_WEIGHTS = np.where(np.isin(np.arange(POINT_COUNT), COMPONENTS), 20.0, 0.0)
 # What a new view cannot express of the old one's shape fades by this much a frame.
 _FADE = 0.8
 # Confidence falls from 0.88 to 0.12 as the error goes from 10% under its threshold to 10% over.
@@ -65,7 +65,7 @@ class AamTrack(Track):
         self.identity.remember(fit, scene.moment.elapsed_ms)
         mean = self._view.shape.mean
         shift, axis = similarity_between(mean[COMPONENTS], fit.on_crop[COMPONENTS])
-        components = [KnownPointsTerm(fit.on_crop, _COMPONENT_WEIGHTS)]
+        components: list[Term] = [KnownPointsTerm(fit.on_crop, _COMPONENT_WEIGHTS)]
         self._conclude(
             scene, fit.crop, self._fit_pyramid(fit.crop, shift + axis * mean, components)
         )
@@ -84,7 +84,9 @@ class AamTrack(Track):
         now = self._surroundings = self._look(scene, expected)
         if before is None:
             return self.shape
-        return motion_start(self._view.shape, self.shape, before, now, expected - self.placement.centre)
+        return motion_start(
+            self._view.shape, self.shape, before, now, expected - self.placement.centre
+        )
 
     def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
         """Eq. 8: E = E_a + w_t E_t + w_c E_c."""

@@ -7,7 +7,6 @@ from tracker.compressive.classifier import Evidence
 from tracker.compressive.follower import Follower
 from tracker.points import Shape
 from tracker.surroundings import cut_surroundings
-from tracker.tracks.course import Course
 from tracker.tracks.parts import Parts
 from tracker.tracks.track import Scene, Status, Track
 
@@ -35,9 +34,9 @@ class CtTrack(Track):
         self._place(self.shape + (found - centre))
         self.confidence = 1 / (1 + math.exp(-4 * score))
         if score > 0:
-            self._last_trusted = Course(found, 0j, moment.now_ms)
+            self._whereabouts.seen(self._box(), 0j, moment)
             self._follower.learn(evidence, found)
-        elif moment.now_ms - self._last_trusted.now_ms > _DOUBTED_MS:
+        elif self._whereabouts.unseen_ms(moment) > _DOUBTED_MS:
             self.enter(Status.MISSING, moment)
 
     def take_up(self, scene: Scene, fit: Fit) -> None:

@@ -34,7 +34,9 @@ _CT_SAY = 0.15
 
 
 class FusionTrack(Track):
-    def __init__(self, face_id: int, shape: Shape, aligner: Aligner, parts: Parts, now_ms: float) -> None:
+    def __init__(
+        self, face_id: int, shape: Shape, aligner: Aligner, parts: Parts, now_ms: float
+    ) -> None:
         super().__init__(face_id, shape, aligner, parts, now_ms)
         self._skin = Skin(aligner.models.views, parts)
         self._bridge = Bridge(self.placement.centre, now_ms)
@@ -55,7 +57,9 @@ class FusionTrack(Track):
         if before is not None and self._parts.motion_start and self.status is not Status.MISSING:
             front = self._aligner.models.views[FRONT].shape
             start = motion_start(front, start, before, now, move)
-        if self.status is Status.TRACKED and (fit := self._descend(scene, Placement.of_shape(start))):
+        if self.status is Status.TRACKED and (
+            fit := self._descend(scene, Placement.of_shape(start))
+        ):
             self._settle(scene, fit)
         elif self._parts.compressive_tracking:
             self._coast(scene, Evidence.of(now), start)
@@ -77,7 +81,9 @@ class FusionTrack(Track):
     def yield_face(self, scene: Scene) -> None:
         self._bridge.face_in_the_way(scene.moment)
         self._hold_box_at(self._bridge.course.reckon(scene.moment.now_ms))
-        self.enter(Status.COASTING if self._parts.compressive_tracking else Status.MISSING, scene.moment)
+        self.enter(
+            Status.COASTING if self._parts.compressive_tracking else Status.MISSING, scene.moment
+        )
 
     def rescale(self, scale: float, shift: complex) -> None:
         super().rescale(scale, shift)
@@ -151,7 +157,9 @@ class FusionTrack(Track):
             was = self.placement.centre + head_offset(self.shape)
             near = was + (start - self.shape).mean()
             self._hold_box_at(bridge.carry(now, was, near, moment))
-            self.velocity = (self.placement.centre + head_offset(self.shape) - was) / moment.elapsed_ms / 2
+            self.velocity = (
+                (self.placement.centre + head_offset(self.shape) - was) / moment.elapsed_ms / 2
+            )
             self.enter(Status.COASTING, moment)
         nearby = self._nearby(scene, now.crop)
         places = [d.placement for d in nearby[:2]]
@@ -163,14 +171,20 @@ class FusionTrack(Track):
             self._heed(nearby, moment)
             bridge.learn(now, self.placement.centre + head_offset(self.shape), moment)
         (height, width), centre = scene.frame.shape[:2], self.placement.centre
-        if not (bridge.has_evidence(moment) and 0 < centre.real < width and 0 < centre.imag < height):
+        if not (
+            bridge.has_evidence(moment) and 0 < centre.real < width and 0 < centre.imag < height
+        ):
             self.enter(Status.MISSING, moment)
 
     def _heed(self, nearby: list[Detection], moment: Moment) -> None:
         """A face that the detector sees at the box, though no fit holds on it, draws the box."""
         box = self.placement
         for logit, seen in ((detection.logit, detection.placement) for detection in nearby):
-            if logit > _HINT_LOGIT and seen.distance(box) < _HINT_REACH and seen.size_ratio(box) < 1.6:
+            if (
+                logit > _HINT_LOGIT
+                and seen.distance(box) < _HINT_REACH
+                and seen.size_ratio(box) < 1.6
+            ):
                 self._place(self.shape + _HINT_PULL * (seen.centre - box.centre))
                 self._bridge.face_seen(moment)
                 return

@@ -38,7 +38,11 @@ class Identity:
         weight_ms = elapsed_ms * (1.0 if fit.is_clear else _UNCLEAR_WEIGHT)
         self._weight_ms = min(self._weight_ms, _LOOKS_MS) + weight_ms
         _blend(self._looks, fit.template, self._average, weight_ms / self._weight_ms)
-        self.size += (fit.placement.size - self.size) * weight_ms / min(weight_ms + _SIZE_MS, self._weight_ms)
+        self.size += (
+            (fit.placement.size - self.size)
+            * weight_ms
+            / min(weight_ms + _SIZE_MS, self._weight_ms)
+        )
 
 
 @kernel

@@ -29,7 +29,9 @@ _HOLD = 20.0
 _LEAST_SHARE = 0.1
 # Where SDM sees a point move by more than this share of its expected error, it is believed.
 # Lids and lips get half the slack, since they move faster than patches can follow.
-_SLACK = np.where(np.isin(np.arange(POINT_COUNT), np.r_[UPPER_EDGES, LOWER_EDGES, MOUTH]), 0.25, 0.5)
+_SLACK = np.where(
+    np.isin(np.arange(POINT_COUNT), np.r_[UPPER_EDGES, LOWER_EDGES, MOUTH]), 0.25, 0.5
+)
 
 
 class Skin:
@@ -54,7 +56,9 @@ class Skin:
         else:
             last, last_measured = self._last
             error_px = math.exp(found.signs.log_expected_error) * FACE_PX
-            start, holds = _start_and_holds(last.guess.shape, last_measured, found.on_crop, error_px)
+            start, holds = _start_and_holds(
+                last.guess.shape, last_measured, found.on_crop, error_px
+            )
             terms = [KnownPointsTerm(found.on_crop, holds), *self._image_terms(found, last)]
             # The start is within a fraction of a pixel, so one step is enough.
             guess = fit(model, mesh, look(model, mesh, image, start), terms, iterations=1)
@@ -79,7 +83,9 @@ class Skin:
 
 
 @kernel
-def _start_and_holds(last: Shape, last_measured: Shape, measured: Shape, error_px: float) -> tuple[Shape, Doubles]:
+def _start_and_holds(
+    last: Shape, last_measured: Shape, measured: Shape, error_px: float
+) -> tuple[Shape, Doubles]:
     """Where the fit starts, and how hard each point is held to SDM's.
 
     The start is SDM's shape less its jitter: the last fit, moved as SDM's points have moved,

@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.alignment import Aligner, Fit
 from tracker.clock import Moment
-from tracker.crops import Crop, cut_around
+from tracker.crops import Crop
 from tracker.detector.detections import Detection, detect
 from tracker.placement import Placement
 from tracker.points import POINT_COUNT, Doubles, Pixels, Shape
@@ -19,19 +19,17 @@ from tracker.results import Face
 from tracker.search import FOUND_CONFIDENCE
 from tracker.smoothing import smooth
 from tracker.surroundings import cut_surroundings
-from tracker.tracks.course import Course
 from tracker.tracks.identity import STRANGER_RESEMBLANCE, Identity
 from tracker.tracks.parts import Parts
+from tracker.tracks.whereabouts import Whereabouts
 
 # How long an id is kept for a face that is neither tracked nor coasting.
 MISSING_MS = 2000.0
 # A snapshot may be this much older than the frame that follows it.
 _RESUMED_AGE_MS = 500.0
 _ASSUMED_RESEMBLANCE, _UNCLEAR_RESEMBLANCE = 0.45, 0.05
-_RETRY_LOGIT, _RETRY_FACE_PX = -1.0, 20
-# In face sizes: past the first, the window of a retry widens, up to the second.
-_WITHIN_SURROUNDINGS, _FARTHEST_ROAMING = 0.4, 2.0
-_VELOCITY_MS, _BRISKNESS_MS = 60.0, 500.0
+_RETRY_LOGIT = -1.0
+_VELOCITY_MS = 60.0
 # Over a longer gap the last velocity says nothing.
 _PREDICTABLE_MS = 150.0
 
@@ -70,10 +68,8 @@ class Track(ABC):
         self.status_ms = now_ms
         """When the status last changed."""
         self.identity = Identity(aligner.models.cascade.centres[-1], self.placement.size)
-        self._last_trusted = Course(self.placement.centre, 0j, now_ms)
+        self._whereabouts = Whereabouts(self.placement.centre, now_ms)
         self._aligner, self._parts = aligner, parts
-        self._briskness = 0.0
-        """The face's usual speed of late, in its own sizes a millisecond."""
         self._shown = shape
         self._visibility: Doubles = np.ones(POINT_COUNT)
         self._surroundings: Crop | None = None
@@ -93,7 +89,9 @@ class Track(ABC):
 
     def resume(self, scene: Scene, status: Status) -> None:
         """Go on from a shape that another tracker or method left, perhaps some frames ago."""
-        self._last_trusted = Course(self.placement.centre, 0j, scene.moment.now_ms - _RESUMED_AGE_MS)
+        self._whereabouts = Whereabouts(
+            self.placement.centre, scene.moment.now_ms - _RESUMED_AGE_MS
+        )
         fit = self._aligner.align(scene.frame, self.placement)
         if status is Status.MISSING:
             self.enter(status, scene.moment)
@@ -102,23 +100,13 @@ class Track(ABC):
         else:
             self.step(scene)
 
-    def unlikeliness(self, place: Placement, moment: Moment) -> float:
-        """Of the face being there and that large, in units of resemblance. The window that this
-        allows widens the longer the face is unseen."""
-        last, size = self._last_trusted, self.identity.size
-        unseen_s = (moment.now_ms - last.now_ms) / 1000
-        likely = self.placement.centre, last.centre, last.reckon(moment.now_ms)
-        distance = min(abs(place.centre - centre) for centre in likely) / size - self._roaming(moment)
-        growth = abs(math.log(place.size / size))
-        return 0.35 * max(distance - 0.3, 0) / (1 + 3 * unseen_s) + max(growth - 0.2, 0) / (1 + unseen_s)
-
     def claim(self, scene: Scene, fit: Fit) -> float:
         """Above zero if `fit` is this track's face, and higher the surer that is."""
         resemblance = self.identity.resemblance(fit)
         if math.isnan(resemblance) or not self._parts.same_face_check:
             resemblance = _ASSUMED_RESEMBLANCE
         needed = STRANGER_RESEMBLANCE if fit.is_clear else _UNCLEAR_RESEMBLANCE
-        return resemblance - needed - self.unlikeliness(fit.placement, scene.moment)
+        return resemblance - needed - self._unlikeliness(fit.placement, scene.moment)
 
     def yield_face(self, scene: Scene) -> None:
         """The face just fitted belongs to another track."""
@@ -128,7 +116,7 @@ class Track(ABC):
         """The frames have changed size, so that a point `p` is now at `shift + scale * p`."""
         self._place(shift + scale * self.shape)
         self._shown, self.velocity = shift + scale * self._shown, scale * self.velocity
-        self._last_trusted = self._last_trusted.rescaled(scale, shift)
+        self._whereabouts.last_seen = self._whereabouts.last_seen.rescaled(scale, shift)
         self.identity.size *= scale
         if self._surroundings is not None:
             pixels, origin, step = self._surroundings
@@ -152,10 +140,11 @@ class Track(ABC):
             return self.placement.centre
         return self.placement.centre + self.velocity * moment.elapsed_ms
 
-    def _roaming(self, moment: Moment) -> float:
-        """How many sizes the face may have gone since it was seen, in any direction."""
-        unseen_ms = moment.now_ms - self._last_trusted.now_ms
-        return min(self._briskness * unseen_ms, _FARTHEST_ROAMING)
+    def _box(self) -> Placement:
+        return Placement(self.placement.centre, complex(self.identity.size))
+
+    def _unlikeliness(self, place: Placement, moment: Moment) -> float:
+        return self._whereabouts.unlikeliness(place, self._box(), moment)
 
     def _look(self, scene: Scene, centre: complex) -> Crop:
         return cut_surroundings(scene.frame, centre, self.identity.size)
@@ -164,14 +153,12 @@ class Track(ABC):
         return [track.placement for track in scene.tracks if track is not self and track.is_sure]
 
     def _nearby(self, scene: Scene, surroundings: Crop) -> list[Detection]:
-        """What the detector sees in the surroundings and no other track is on, likeliest first."""
-        if (roaming := self._roaming(scene.moment)) > _WITHIN_SURROUNDINGS:
-            step, side = complex(self.identity.size / _RETRY_FACE_PX), round(_RETRY_FACE_PX * (3 + 2 * roaming))
-            middle = (self.placement.centre + self._last_trusted.centre) / 2
-            surroundings = cut_around(scene.frame, middle, step, side)
-        found, others = detect(self._aligner.models.detector, surroundings, _RETRY_LOGIT), self._others(scene)
+        """What the detector sees about the track and no other track is on, likeliest first."""
+        window = self._whereabouts.wider_window(scene.frame, self._box(), scene.moment)
+        found = detect(self._aligner.models.detector, window or surroundings, _RETRY_LOGIT)
+        others = self._others(scene)
         free = [d for d in found if not any(d.placement.coincides(other) for other in others)]
-        return sorted(free, key=lambda d: self.unlikeliness(d.placement, scene.moment))
+        return sorted(free, key=lambda d: self._unlikeliness(d.placement, scene.moment))
 
     def _place(self, shape: Shape) -> None:
         self.shape, self.placement = shape, Placement.of_shape(shape)
@@ -186,8 +173,7 @@ class Track(ABC):
         moment = scene.moment
         if self.status is Status.TRACKED and not moment.is_seek:
             self._move(shape, moment)
-            size, rate = self.placement.size, moment.elapsed_ms / (moment.elapsed_ms + _BRISKNESS_MS)
-            self._briskness += rate * (abs(self.velocity) / self.identity.size - self._briskness)
+            size = self.placement.size
             self._shown = smooth(self._shown, shape, size, moment.elapsed_ms, scene.smoothing)
         else:
             self._place(shape)
@@ -195,5 +181,5 @@ class Track(ABC):
         """The face's usual speed of late, in its own sizes a millisecond."""
         self._shown = shape
         self._visibility, self.confidence = visibility, confidence
-        self._last_trusted = Course(self.placement.centre, self.velocity, moment.now_ms)
+        self._whereabouts.seen(self._box(), self.velocity, moment)
         self.enter(Status.TRACKED, moment)

@@ -9,7 +9,7 @@ from tracker.points import Pixels, Shape
 
 
 class Affine(NamedTuple):
-    """`target = along * source + across * conjugate(source) + shift`; `across` shears or mirrors."""
+    """Takes `p` to `along * p + across * conjugate(p) + shift`; `across` shears or mirrors."""
 
     along: complex
     across: complex

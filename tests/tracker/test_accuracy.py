@@ -1,0 +1,67 @@
+"""The shipped models on the test data."""
+
+import math
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import benchmarks.accuracy
+from benchmarks.accuracy.suites import SUITES
+from benchmarks.datasets import Data, read_video
+from benchmarks.papers.aam_table import count_losses
+from tests.samples import data_folder
+from tracker import Options, Tracker
+
+SCORE = tomllib.loads(Path(benchmarks.accuracy.__file__).with_name("score.toml").read_text())
+
+
+@pytest.fixture
+def data():
+    return Data.under(data_folder(""))
+
+
+@pytest.mark.parametrize("suite", SCORE)
+def test_the_committed_score_holds(suite, data, models):
+    table = SUITES[suite](data, models)
+    misses = {
+        (row, column): (table[row][column], limits)
+        for row, columns in SCORE[suite].items()
+        for column, limits in columns.items()
+        if not limits.get("least", -math.inf) <= table[row][column] <= limits.get("most", math.inf)
+    }
+    assert not misses
+
+
+def test_the_constraints_save_most_of_the_frames_that_a_basic_aam_loses(data, models):
+    lost = Counter()
+    for sequence in data.sequences():
+        for name, losses in count_losses(sequence, models, ["basic AAM", "+RI+TO+FS"]).items():
+            lost[name] += losses["by error"]
+    assert 0 < 5 * lost["+RI+TO+FS"] <= lost["basic AAM"]
+
+
+def faces_in(data, name):
+    tracker = Tracker(Options(max_faces=16))
+    return [tracker.update(frame).faces for frame in read_video(data.clips / f"{name}.mp4")]
+
+
+def test_an_empty_room_has_no_face(data):
+    frames = faces_in(data, "empty-room-480p")
+    assert frames and not any(frames)
+
+
+def test_no_face_outlasts_a_cut_by_half_a_second(data):
+    frames, cut = faces_in(data, "cut-to-title-540p"), 72
+    assert all(frames[:cut]) and not any(frames[cut + 15 :])
+
+
+def test_three_people_keep_three_ids(data):
+    assert {face.id for faces in faces_in(data, "three-faces-480p") for face in faces} == {1, 2, 3}
+
+
+def test_a_crowd_is_followed(data):
+    frames = faces_in(data, "crowd-faces-1080p")
+    assert min(sum(face.box.width > 48 for face in faces) for faces in frames) >= 3
+    assert len({face.id for faces in frames for face in faces}) <= 11
