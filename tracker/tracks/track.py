@@ -177,9 +177,7 @@ class Track(ABC):
             self._shown = smooth(self._shown, shape, size, moment.elapsed_ms, scene.smoothing)
         else:
             self._place(shape)
-            self._briskness = 0.0
-        """The face's usual speed of late, in its own sizes a millisecond."""
-        self._shown = shape
+            self._shown = shape
         self._visibility, self.confidence = visibility, confidence
         self._whereabouts.seen(self._box(), self.velocity, moment)
         self.enter(Status.TRACKED, moment)
