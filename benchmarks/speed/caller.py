@@ -26,6 +26,7 @@ class Job:
     max_faces: int
     still: bool = False
     threads: int = 1
+    min_face_px: int = 20
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _ours(job: Job) -> Step:
 
     def step(frame: Image, timestamp_ms: float) -> int:
         if job.still:
-            faces = find_faces(frame, max_faces=job.max_faces)
+            faces = find_faces(frame, min_face_px=job.min_face_px, max_faces=job.max_faces)
         else:
             faces = tracker.update(frame, timestamp_ms).faces
         return sum(face.landmarks is not None for face in faces)

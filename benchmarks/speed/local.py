@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from benchmarks.speed.caller import Cost, Job
 from benchmarks.speed.scenes import Scene
 from benchmarks.speed.sides import Side, compare, side_by_side
 from benchmarks.tables import Row, Table
+from tracker import Options
 
 _STEPS = 200
 _MAX_CLIP_FRAMES = 300
@@ -34,7 +36,7 @@ def clips(sides: Sequence[Side], paths: Sequence[Path]) -> Table:
 def sizes(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
     # The same few frames at every size, since those of 4K fill memory.
     return {
-        name: _compare_calls(sides, scenes.at_size(frames[:20], name), _STEPS)
+        name: _compare_calls(sides, scenes.at_size(frames[:12], name), _STEPS)
         for name in scenes.SIZES
     }
 
@@ -48,14 +50,18 @@ def faces(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
 
 
 def stills(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
-    return {
-        scene.name: _compare_calls(sides, replace(scene, max_faces=4), steps, still=True)
-        for scene, steps in [
-            (scenes.at_size(frames[::10], "480p"), 30),
-            (scenes.at_size(frames[::30], "1080p"), 10),
-            (scenes.at_size(frames[:1], "12 megapixels", (4000, 3000)), 2),
-        ]
-    }
+    """The peer shrinks every image to one small size, so it looks only for large faces."""
+    table = {}
+    for scene, steps in [
+        (scenes.at_size(frames[::10], "480p"), 15),
+        (scenes.at_size(frames[::30], "1080p"), 5),
+        (scenes.at_size(frames[:1], "12 megapixels", (4000, 3000)), 2),
+    ]:
+        for min_face_px in (Options().min_face_px, len(scene.frames[0]) // 8):
+            table[f"{scene.name}, faces from {min_face_px} px"] = _compare_calls(
+                sides, replace(scene, max_faces=4), steps, still=True, min_face_px=min_face_px
+            )
+    return table
 
 
 def threads(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
@@ -81,9 +87,9 @@ def command_line(sides: Sequence[Side], paths: Sequence[Path]) -> Table:
     return {path.stem: compare(sides, partial(measure, path=path), rounds=1) for path in paths}
 
 
-def _compare_calls(sides: Sequence[Side], scene: Scene, steps: int, still: bool = False) -> Row:
+def _compare_calls(sides: Sequence[Side], scene: Scene, steps: int, **changes: Any) -> Row:
     with _job(scene, steps) as job:
-        return compare(sides, lambda side: side.call(replace(job, still=still)))
+        return compare(sides, lambda side: side.call(replace(job, **changes)))
 
 
 @contextmanager

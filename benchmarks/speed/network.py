@@ -25,24 +25,24 @@ from benchmarks.tables import Table
 Door: TypeAlias = Literal["HTTP JPEG", "HTTP raw", "WebSocket"]
 _Send: TypeAlias = Callable[[int, bytes], Awaitable[bytes]]
 
-_FRAMES = {"240p": 200, "480p": 400, "720p": 120, "1080p": 64, "4K": 24}
+_FRAMES = {"240p": 160, "480p": 400, "720p": 96, "1080p": 48, "4K": 24}
 _WARM_UP_STEPS = 3
 _WEBRTC_S = 3
 
 
 def by_size(door: Door, sides: Sequence[Side], frames: Sequence[Image]) -> Table:
     table = {}
-    for name, count in _FRAMES.items():
-        scene = scenes.at_size(frames[:count], name)
-        table[name] = compare(sides, partial(_send_scene, door=door, scene=scene, steps=count))
+    for name, steps in _FRAMES.items():
+        send = _sender(door, scenes.at_size(frames[:steps], name))
+        table[name] = compare(sides, partial(send, steps=steps), 3 if name == "480p" else 2)
     return table
 
 
 def by_sessions(sides: Sequence[Side], frames: Sequence[Image]) -> Table:
-    send = partial(_send_scene, door="HTTP JPEG", scene=scenes.at_size(frames, "480p"))
+    send = _sender("HTTP JPEG", scenes.at_size(frames, "480p"))
     return {
         f"{count} sessions at once": compare(sides, partial(send, steps=steps, count=count), 1)
-        for count, steps in ((10, 100), (100, 16))
+        for count, steps in ((10, 64), (100, 16))
     }
 
 
@@ -83,16 +83,21 @@ def start_up(sides: Sequence[Side]) -> Table:
     return table
 
 
-def _send_scene(side: Side, door: Door, scene: Scene, steps: int, count: int = 1) -> Cost:
-    layout = ""
-    if door == "HTTP raw":
-        # Each side gets the order of colours that it works in.
-        order, pixels = (1, "bgr") if side.is_ours else (-1, "rgb")
-        bodies = [frame[..., ::order].tobytes() for frame in scene.frames]
-        layout = "&pixels={}&height={}&width={}".format(pixels, *scene.frames[0].shape)
-    else:
-        bodies = as_jpegs(scene.frames)
+def _sender(door: Door, scene: Scene) -> Callable[..., Cost]:
+    if door != "HTTP raw":
+        return partial(_send, door=door, bodies=as_jpegs(scene.frames))
+    layout = "&pixels=bgr&height={}&width={}".format(*scene.frames[0].shape)
+    # Each side gets the order of colours that it works in. The peer takes any pixels as RGB.
+    bodies = {
+        is_ours: [frame[..., :: 1 if is_ours else -1].tobytes() for frame in scene.frames]
+        for is_ours in (True, False)
+    }
+    return lambda side, steps: _send(side, door, bodies[side.is_ours], steps, layout=layout)
 
+
+def _send(
+    side: Side, door: Door, bodies: Sequence[bytes], steps: int, count: int = 1, layout: str = ""
+) -> Cost:
     async def play(send: _Send, steps: range) -> int:
         replies = [await send(step, bodies[to_and_fro(step, len(bodies))]) for step in steps]
         return sum(reply.count(b'"landmarks":[') for reply in replies)

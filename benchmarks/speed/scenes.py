@@ -17,8 +17,8 @@ SIZES = {
     "1080p": (1920, 1080),
     "4K": (3840, 2160),
 }
-_MAX_SCENE_BYTES = 500_000_000
-_TILE_PX = 240
+_MAX_SCENE_BYTES = 300_000_000
+_HEAD_PX, _SHUFFLED_PX = 240, 12
 _CLEAR_FRAMES, _COVERED_FRAMES = 4, 12
 
 
@@ -46,7 +46,7 @@ def at_size(frames: Sequence[Image], name: str, size: tuple[int, int] | None = N
 def crowd(frames: Sequence[Image], side: int) -> Scene:
     """A square of `side` by `side` heads, each at another moment of the clip."""
     rows, columns = _around_face(frames[0], margin=0.3)
-    heads = [cv2.resize(frame[rows, columns], (_TILE_PX, _TILE_PX)) for frame in frames]
+    heads = [cv2.resize(frame[rows, columns], (_HEAD_PX, _HEAD_PX)) for frame in frames]
     grids = [
         np.vstack([np.hstack(heads[start + row * side :][:side]) for row in range(side)])
         for start in range(len(heads) - side * side)
@@ -86,8 +86,11 @@ def _around_face(frame: Image, margin: float) -> tuple[slice, slice]:
 
 
 def _scrambled(frame: Image, region: tuple[slice, slice]) -> Image:
-    """The region with its texture kept, but cut in strips that no longer make a face."""
+    """The region with its texture kept, but in shuffled tiles that no longer make a face."""
     result = frame.copy()
-    strips = np.array_split(frame[region][::-1], 6, axis=1)
-    result[region] = np.hstack([np.roll(s, i * len(s) // 3, axis=0) for i, s in enumerate(strips)])
+    rows, columns = (side // _SHUFFLED_PX for side in frame[region].shape[:2])
+    area = result[region][: rows * _SHUFFLED_PX, : columns * _SHUFFLED_PX]
+    tiles = area.reshape(rows, _SHUFFLED_PX, columns, _SHUFFLED_PX, 3).swapaxes(1, 2)
+    shuffled = np.random.default_rng(0).permutation(tiles.reshape(-1, *tiles.shape[2:]))
+    area[:] = shuffled.reshape(tiles.shape).swapaxes(1, 2).reshape(area.shape)
     return result
