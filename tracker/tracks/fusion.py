@@ -25,9 +25,10 @@ _SHRUNK = 0.68
 _LEAP = 0.28
 # From this logit the detector draws a coasting box towards what it sees.
 _HINT_LOGIT = -0.6
-_HINT_PULL, _HINT_REACH = 0.4, 0.8
+_HINT_PULL, _HINT_REACH, _HINT_SIZE_RATIO = 0.4, 0.8, 1.6
 # Another face within this many sizes hides this one.
 _IN_THE_WAY = 0.85
+# From this resemblance, a half-seen face still tells where it is heading.
 _FAMILIAR = 0.35
 # What CT's verdict on a face adds to its resemblance.
 _CT_SAY = 0.15
@@ -57,9 +58,8 @@ class FusionTrack(Track):
         if before is not None and self._parts.motion_start and self.status is not Status.MISSING:
             front = self._aligner.models.views[FRONT].shape
             start = motion_start(front, start, before, now, move)
-        if self.status is Status.TRACKED and (
-            fit := self._descend(scene, Placement.of_shape(start))
-        ):
+        is_tracked = self.status is Status.TRACKED
+        if is_tracked and (fit := self._descend(scene, Placement.of_shape(start))):
             self._settle(scene, fit)
         elif self._parts.compressive_tracking:
             self._coast(scene, Evidence.of(now), start)
@@ -81,13 +81,15 @@ class FusionTrack(Track):
     def yield_face(self, scene: Scene) -> None:
         self._bridge.face_in_the_way(scene.moment)
         self._hold_box_at(self._bridge.course.reckon(scene.moment.now_ms))
-        self.enter(
-            Status.COASTING if self._parts.compressive_tracking else Status.MISSING, scene.moment
-        )
+        can_coast = self._parts.compressive_tracking
+        self.enter(Status.COASTING if can_coast else Status.MISSING, scene.moment)
 
     def rescale(self, scale: float, shift: complex) -> None:
         super().rescale(scale, shift)
         self._bridge.course = self._bridge.course.rescaled(scale, shift)
+
+    def _head(self) -> complex:
+        return self.placement.centre + head_offset(self.shape)
 
     def _is_calm(self, moment: Moment, move: complex) -> bool:
         """Whether SDM needs no help to start, so that the surroundings can wait."""
@@ -135,7 +137,7 @@ class FusionTrack(Track):
         self._trust(scene, shape, fit.visibility, fit.confidence)
         self._last_fit = fit
         self.identity.remember(fit, moment.elapsed_ms)
-        head = self.placement.centre + head_offset(shape)
+        head = self._head()
         if fit.is_clear:
             self._clear_shape = shape
         if fit.is_clear or self.identity.familiarity > _FAMILIAR:
@@ -154,12 +156,9 @@ class FusionTrack(Track):
         if any(other.distance(self.placement) < _IN_THE_WAY for other in others):
             bridge.face_in_the_way(moment)
         if self.status is not Status.MISSING:
-            was = self.placement.centre + head_offset(self.shape)
-            near = was + (start - self.shape).mean()
-            self._hold_box_at(bridge.carry(now, was, near, moment))
-            self.velocity = (
-                (self.placement.centre + head_offset(self.shape) - was) / moment.elapsed_ms / 2
-            )
+            was = self._head()
+            self._hold_box_at(bridge.carry(now, was, was + (start - self.shape).mean(), moment))
+            self.velocity = (self._head() - was) / moment.elapsed_ms / 2
             self.enter(Status.COASTING, moment)
         nearby = self._nearby(scene, now.crop)
         places = [d.placement for d in nearby[:2]]
@@ -169,22 +168,17 @@ class FusionTrack(Track):
             return
         if not bridge.is_blocked(moment):
             self._heed(nearby, moment)
-            bridge.learn(now, self.placement.centre + head_offset(self.shape), moment)
+            bridge.learn(now, self._head(), moment)
         (height, width), centre = scene.frame.shape[:2], self.placement.centre
-        if not (
-            bridge.has_evidence(moment) and 0 < centre.real < width and 0 < centre.imag < height
-        ):
+        is_in_frame = 0 < centre.real < width and 0 < centre.imag < height
+        if not (is_in_frame and bridge.has_evidence(moment)):
             self.enter(Status.MISSING, moment)
 
     def _heed(self, nearby: list[Detection], moment: Moment) -> None:
         """A face that the detector sees at the box, though no fit holds on it, draws the box."""
         box = self.placement
-        for logit, seen in ((detection.logit, detection.placement) for detection in nearby):
-            if (
-                logit > _HINT_LOGIT
-                and seen.distance(box) < _HINT_REACH
-                and seen.size_ratio(box) < 1.6
-            ):
+        for seen in (detection.placement for detection in nearby if detection.logit > _HINT_LOGIT):
+            if seen.distance(box) < _HINT_REACH and seen.size_ratio(box) < _HINT_SIZE_RATIO:
                 self._place(self.shape + _HINT_PULL * (seen.centre - box.centre))
                 self._bridge.face_seen(moment)
                 return

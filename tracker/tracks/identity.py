@@ -14,6 +14,7 @@ _LOOKS_MS, _SIZE_MS = 700.0, 150.0
 _UNCLEAR_WEIGHT = 0.08
 # A clear face that resembles the memory less than this is someone else.
 STRANGER_RESEMBLANCE = 0.22
+_NEXT_FRAME_RESEMBLANCE = 0.4
 
 
 class Identity:
@@ -25,16 +26,23 @@ class Identity:
         self._average = average_face
         self._looks = np.zeros_like(average_face)
         self._weight_ms = 0.0
+        self._last_clear: Floats | None = None
 
     def resemblance(self, fit: Fit) -> float:
         """About 0.05 for another person and 0.6 for the same; NaN until the face has been seen."""
         return _cosine(self._looks, fit.template, self._average) if self._weight_ms else math.nan
 
     def is_unlike(self, fit: Fit) -> bool:
-        return self.resemblance(fit) < STRANGER_RESEMBLANCE
+        """The memory trails a quick turn, so the last clear face also has a say."""
+        if not self.resemblance(fit) < STRANGER_RESEMBLANCE:
+            return False
+        last = self._looks if self._last_clear is None else self._last_clear - self._average
+        return _cosine(last, fit.template, self._average) < _NEXT_FRAME_RESEMBLANCE
 
     def remember(self, fit: Fit, elapsed_ms: float) -> None:
         self.familiarity = self.resemblance(fit) if self._weight_ms else 0.0
+        if fit.is_clear:
+            self._last_clear = fit.template
         weight_ms = elapsed_ms * (1.0 if fit.is_clear else _UNCLEAR_WEIGHT)
         self._weight_ms = min(self._weight_ms, _LOOKS_MS) + weight_ms
         _blend(self._looks, fit.template, self._average, weight_ms / self._weight_ms)

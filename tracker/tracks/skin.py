@@ -21,7 +21,7 @@ from tracker.sdm.face_crop import FACE_PX
 from tracker.tracks.parts import Parts
 
 # Weights beside the temporal term's, which is one.
-_APPEARANCE_WEIGHT = 100.0
+_APPEARANCE_WEIGHT = 10_000.0
 _OUTLINE_WEIGHT = 0.5
 # SDM's pull on a point while the two agree. It ends any drift within about a second.
 _HOLD = 20.0
