@@ -41,9 +41,9 @@ async def overload(frames: Sequence[Image]) -> list[Figure]:
             await cameras.run(paths, 2)
             cameras.statuses.clear()
             cameras.delays_ms.clear()
-            seconds = await cameras.run(paths, _OVERLOAD_S)
+            sending_s, answering_s = await cameras.run(paths, _OVERLOAD_S)
             cameras.close()
-    offered, accepted = cameras.statuses.total() / seconds, cameras.statuses[200] / seconds
+    offered, accepted = cameras.statuses.total() / sending_s, cameras.statuses[200] / answering_s
     return [
         Figure("peak, frames a second", peak),
         Figure("offered, times the peak", offered / peak, at_least=2.9),
@@ -95,8 +95,8 @@ class _Cameras:
         self._idle: list[Connection] = []
         self._step = 0
 
-    async def run(self, paths: Sequence[str], seconds: int) -> float:
-        """Gives the time that it really took."""
+    async def run(self, paths: Sequence[str], seconds: int) -> tuple[float, float]:
+        """Gives the seconds until the last frame was sent, and until the last reply came."""
         started_at = time.monotonic()
         async with asyncio.TaskGroup() as sending:
             for tick in range(seconds * _FPS):
@@ -106,7 +106,8 @@ class _Cameras:
                     if due_at > time.monotonic():
                         await asyncio.sleep(due_at - time.monotonic())
                     sending.create_task(self._send(path, self._step, due_at))
-        return time.monotonic() - started_at
+            sending_s = time.monotonic() - started_at
+        return sending_s, time.monotonic() - started_at
 
     def close(self) -> None:
         for connection in self._idle:
