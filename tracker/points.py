@@ -39,6 +39,11 @@ MIRRORED = np.r_[
 ]  # fmt: skip
 
 
+def mirrored(shapes: Shape) -> Shape:
+    """Reflected in x = 0, and numbered anew."""
+    return np.ascontiguousarray(-shapes[..., MIRRORED].conj())
+
+
 def as_pairs(shape: Shape) -> Doubles:
     """The same memory as rows of x, y."""
     return shape.view(np.float64).reshape(*shape.shape, 2)

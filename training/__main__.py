@@ -27,7 +27,7 @@ from training.judge import BLANK_JUDGE, train_judge
 _EFFORT = {
     "detector": 32_000,
     "first_stage": 38_000,
-    "cascade": 70_000,
+    "cascade": 100_000,
     "aam": 3000,
     "judge": 12_000,
 }

@@ -13,9 +13,9 @@ from training.augment.chance import Chance
 from training.data import Corpus
 from training.face_crops import Conditions, FaceCrops
 
-_CONDITIONS = Conditions(rough_start=0.0, covered=0.15, harshness=0.55)
-_EXACT_SHARE = 0.65
-_RANK = 10
+_CONDITIONS = Conditions(rough_start=0.0, covered=0.12, harshness=0.35)
+_EXACT_SHARE = 0.75
+_RANK = 14
 _RIDGE = 0.004
 # The network errs less on faces that it was trained on than on new ones, so each start is
 # disturbed by this much of the error it made on another face, and by a small shift.

@@ -14,6 +14,7 @@ from tracker.points import (
     Indices,
     Shape,
     as_pairs,
+    mirrored,
 )
 
 
@@ -21,10 +22,6 @@ def upright(shape: Shape) -> Shape:
     """The shape in face coordinates."""
     centre, axis = Placement.of_shape(shape)
     return (shape - centre) / axis
-
-
-def mirrored(shapes: Shape) -> Shape:
-    return -shapes[..., MIRRORED].conj()
 
 
 def symmetric_mean(shapes: Shape) -> Shape:

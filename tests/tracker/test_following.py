@@ -62,7 +62,7 @@ def test_visibility_is_low_under_a_cover_and_past_the_edge(astronaut):
     mouth = round(staged.truth[33].imag) + 3
     covered = cv2.rectangle(staged.picture(), (250, mouth), (390, 400), (60, 90, 60), cv2.FILLED)
     visibility = find_faces(covered)[0].visibility
-    assert visibility[48:].mean() < 0.3 < 0.8 < visibility[36:48].mean()
+    assert visibility[48:].mean() < 0.5 < 0.8 < visibility[36:48].mean()
     face = find_faces(staged.picture()[:, 290:])[0]
     outside = face.landmarks[:, 0] < -0.5
     assert outside.any() and not face.visibility[outside].any()

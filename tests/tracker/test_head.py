@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from tracker.head import measure
-from tracker.points import as_shape
-from training.facing import mirrored
+from tracker.points import as_shape, mirrored
 from training.head import factorise
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)

@@ -21,16 +21,16 @@ from tracker.sdm.face_crop import FACE_PX
 from tracker.tracks.parts import Parts
 
 # Weights beside the temporal term's, which is one.
-_APPEARANCE_WEIGHT = 10_000.0
-_OUTLINE_WEIGHT = 0.5
+_APPEARANCE_WEIGHT = 20_000.0
+_OUTLINE_WEIGHT = 5.0
 # SDM's pull on a point while the two agree. It ends any drift within about a second.
-_HOLD = 20.0
+_HOLD = 40.0
 # The share of SDM's small changes of shape that goes into the start; the rest is mostly noise.
 _LEAST_SHARE = 0.1
 # Where SDM sees a point move by more than this share of its expected error, it is believed.
-# Lids and lips get half the slack, since they move faster than patches can follow.
+# Lids and lips get less slack, since they move faster than patches can follow.
 _SLACK = np.where(
-    np.isin(np.arange(POINT_COUNT), np.r_[UPPER_EDGES, LOWER_EDGES, MOUTH]), 0.25, 0.5
+    np.isin(np.arange(POINT_COUNT), np.r_[UPPER_EDGES, LOWER_EDGES, MOUTH]), 0.33, 0.8
 )
 
 
