@@ -117,16 +117,21 @@ class FusionTrack(Track):
             return None
         if not fit.is_clear and fit.placement.size < _SHRUNK * self.identity.size:
             return None
-        if self._parts.same_face_check and self.identity.is_unlike(fit):
-            # A face that is turned or half hidden resembles nobody, so that alone proves nothing.
+        if self._parts.same_face_check and self._is_someone_else(fit, place, scene.moment):
             if fit.is_clear:
                 self._bridge.face_in_the_way(scene.moment)
                 if last.is_clear:  # a passer-by would first have covered a part, so this is a cut
                     self.enter(Status.MISSING, scene.moment)
-                return None
-            if fit.placement.distance(place) > _LEAP or fit.placement.size_ratio(place) > 1 + _LEAP:
-                return None
+            return None
         return fit
+
+    def _is_someone_else(self, fit: Fit, start: Placement, moment: Moment) -> bool:
+        """A face that is turned or half hidden resembles nobody, so that alone proves nothing."""
+        place = fit.placement
+        has_leapt = place.distance(start) > _LEAP or place.size_ratio(start) > 1 + _LEAP
+        if has_leapt:
+            return self.identity.is_unlike(fit, margin=self._unlikeliness(place, moment))
+        return fit.is_clear and self.identity.is_unlike(fit)
 
     def _settle(self, scene: Scene, fit: Fit) -> None:
         moment, shape, bridge, was = scene.moment, fit.shape, self._bridge, self.placement.centre

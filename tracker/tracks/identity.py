@@ -32,12 +32,12 @@ class Identity:
         """About 0.05 for another person and 0.6 for the same; NaN until the face has been seen."""
         return _cosine(self._looks, fit.template, self._average) if self._weight_ms else math.nan
 
-    def is_unlike(self, fit: Fit) -> bool:
+    def is_unlike(self, fit: Fit, margin: float = 0.0) -> bool:
         """The memory trails a quick turn, so the last clear face also has a say."""
-        if not self.resemblance(fit) < STRANGER_RESEMBLANCE:
+        if not self.resemblance(fit) < STRANGER_RESEMBLANCE + margin:
             return False
         last = self._looks if self._last_clear is None else self._last_clear - self._average
-        return _cosine(last, fit.template, self._average) < _NEXT_FRAME_RESEMBLANCE
+        return _cosine(last, fit.template, self._average) < _NEXT_FRAME_RESEMBLANCE + margin
 
     def remember(self, fit: Fit, elapsed_ms: float) -> None:
         self.familiarity = self.resemblance(fit) if self._weight_ms else 0.0
