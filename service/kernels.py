@@ -20,7 +20,8 @@ def load_kernels(models: Models) -> None:
         return
     logger.info("compiling the tracker; only the first start does this")
     subprocess.run(
-        [sys.executable, "-P", "-c", "import tracker; tracker.warm_up()"],
+        # Without the garbage collector, compiling takes a sixth less time.
+        [sys.executable, "-P", "-c", "import gc, tracker; gc.disable(); tracker.warm_up()"],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
         stderr=subprocess.DEVNULL,  # whatever makes the child fail will show again below
     )

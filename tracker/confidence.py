@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.points import Doubles
 
 # A fit is right if its mean point error is under this many face sizes.
@@ -38,7 +38,7 @@ class Judge(NamedTuple):
         return _judge(*self, np.array(signs))
 
 
-@kernel
+@short_kernel
 def _judge(
     centres: Doubles, spreads: Doubles, hidden: Doubles, output: Doubles, signs: Doubles
 ) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.points import LOWER_EDGES, UPPER_EDGES, Doubles, Shape
 from tracker.results import Openness, Pose
 
@@ -39,7 +39,7 @@ def _share(gap: float, shut: float, wide: float) -> float:
     return min(max((gap - shut) / (wide - shut), 0.0), 1.0)
 
 
-@kernel
+@short_kernel
 def orientation(to_camera: Doubles, shape: Shape) -> tuple[float, float, float, complex]:
     """Yaw, pitch and roll in degrees, and the image of a step of one face size down the face.
 
@@ -69,7 +69,7 @@ def orientation(to_camera: Doubles, shape: Shape) -> tuple[float, float, float, 
     return math.degrees(yaw), math.degrees(pitch), math.degrees(roll), down
 
 
-@kernel
+@short_kernel
 def _gaps(shape: Shape, down: complex) -> tuple[float, float, float]:
     """Measured along the face's own vertical, so that turning the head does not change them."""
     gaps = np.empty(len(UPPER_EDGES))

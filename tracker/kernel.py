@@ -1,18 +1,32 @@
 """How the core's pixel loops are compiled."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Free reordering lets sums vectorise. NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS: dict[str, Any] = {
+    # Free reordering lets sums vectorise. NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
-def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Compile with numba: cached on disk, and without the GIL so that sessions run in parallel."""
-    compiler = numba.njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast("Callable[Arguments, Returned]", compiler(function))
+def kernel(function: Function) -> Function:
+    """Compiled by numba, cached on disk, and run without the GIL so that sessions overlap."""
+    return cast("Function", numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+
+
+def short_kernel(function: Function) -> Function:
+    """For a few microseconds of work. It keeps the GIL, since handing that over takes longer."""
+    return cast("Function", numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Compiled only into the kernels that call it, which shortens the first start."""
+    compiler = register_jitable(**_OPTIONS)  # type: ignore[no-untyped-call]
+    return cast("Function", compiler(function))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel, subroutine
 from tracker.points import CHIN, NOSE_TIP, POINT_COUNT, Shape
 
 # Scales a shape's root-mean-square radius to about the width of a frontal face.
@@ -64,7 +64,7 @@ class Placement(NamedTuple):
         return cls(complex(x + width / 2, y + height * (0.5 + drop)), complex(size))
 
 
-@kernel
+@subroutine
 def _upright_bounds(shape: Shape) -> tuple[complex, complex, complex]:
     """The direction of the eye line, and the corners of the shape's bounds once turned upright."""
     direction = 1e-9 + 0j
@@ -79,7 +79,7 @@ def _upright_bounds(shape: Shape) -> tuple[complex, complex, complex]:
     return direction, complex(left, top), complex(right, bottom)
 
 
-@kernel
+@short_kernel
 def centre_and_axis(shape: Shape) -> tuple[complex, complex]:
     direction, low, high = _upright_bounds(shape)
     mean, spread = 0j, 1e-9
@@ -90,7 +90,7 @@ def centre_and_axis(shape: Shape) -> tuple[complex, complex]:
     return direction * (low + high) / 2, direction * _SIZE_PER_RADIUS * spread**0.5
 
 
-@kernel
+@short_kernel
 def box_around(shape: Shape) -> tuple[float, float, float, float]:
     """x, y, width and height from forehead to chin. Roll moves the box but does not swell it."""
     direction, low, high = _upright_bounds(shape)
@@ -109,7 +109,7 @@ def fill_box(shape: Shape, x: float, y: float, width: float, height: float) -> S
     return np.asarray(x + width * across + 1j * (y + height * down), np.complex128)
 
 
-@kernel
+@short_kernel
 def head_offset(shape: Shape) -> complex:
     """From the centre of the landmarks to that of the head, which they part from in a turn."""
     direction, low, high = _upright_bounds(shape)

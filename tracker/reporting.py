@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.head import Head, measure
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.placement import box_around, head_offset
 from tracker.points import Doubles, Shape
 from tracker.results import Box, Face
@@ -35,7 +35,7 @@ def tracked_face(
     return Face(face_id, "tracked", confidence, box, landmarks, visible, *measure(head, shape))
 
 
-@kernel
+@short_kernel
 def _within_frame(
     shape: Shape, visibility: Doubles, width: int, height: int
 ) -> tuple[Doubles, Doubles]:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from tracker.aam.shape_model import similarity_between
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel, subroutine
 from tracker.points import Shape
 
 # Where each part begins and ends. A part follows at once when any of its points clearly moves.
@@ -26,12 +26,12 @@ def smooth(shown: Shape, measured: Shape, size: float, elapsed_ms: float, streng
     return _smooth(shown, measured, size * strength, least_gain)
 
 
-@kernel
+@subroutine
 def _gain(squared_change: float, noise: float, least: float) -> float:
     return least + (1 - least) * squared_change**2 / (squared_change**2 + noise**4)
 
 
-@kernel
+@short_kernel
 def _smooth(shown: Shape, measured: Shape, noise_scale: float, least_gain: float) -> Shape:
     shift, axis = similarity_between(shown, measured)
     smoothed, head_change = np.empty_like(shown), 0.0

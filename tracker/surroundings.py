@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.crops import Crop, cut_around
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel, subroutine
 from tracker.points import Floats, Pixels
 
 SURROUNDINGS_PX = 80
@@ -14,14 +14,14 @@ def cut_surroundings(frame: Pixels, centre: complex, face_size: float) -> Crop:
     return cut_around(frame, centre, complex(face_size / COARSE_FACE_PX), SURROUNDINGS_PX)
 
 
-@kernel
+@subroutine
 def window(pixels: Pixels | Floats, centre: complex, side: int) -> tuple[int, int]:
     """The left and top of the square about `centre`, moved inside the picture if need be."""
     left = min(max(round(centre.real - (side - 1) / 2), 0), pixels.shape[1] - side)
     return left, min(max(round(centre.imag - (side - 1) / 2), 0), pixels.shape[0] - side)
 
 
-@kernel
+@short_kernel
 def likeness(first: Pixels, first_centre: complex, second: Pixels, centre: complex) -> float:
     """The correlation of two face-sized squares."""
     first_left, first_top = window(first, first_centre, COARSE_FACE_PX)

@@ -10,6 +10,7 @@ from tracker.aam.shape_model import SIMILARITY_BASES, ShapeModel, displace, simi
 from tracker.aam.views import OVERLAP_DEGREES, YAW_RANGES, Level, View
 from tracker.aam.warp import MODEL_PX, Mesh, soften
 from tracker.head import Head, orientation
+from tracker.kernel import kernel
 from tracker.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
 from training.aam_shape import lay_mesh, train_shape_model
 from training.augment.chance import Chance
@@ -24,6 +25,7 @@ _RIM_PX = 2.0
 # Deviations of a misaligned sample's shift, in model pixels, and of its scale and turn.
 _MISALIGNED_PX, _MISALIGNED_AXIS = 5.0, 0.1
 _DRAWS_PER_SAMPLE = 40
+_band_images = kernel(band_images)
 
 
 def best_threshold(aligned: Doubles, misaligned: Doubles) -> float:
@@ -61,7 +63,7 @@ def _train_level(
     warped = [look(model, mesh, pixels, shape).warped for pixels, shape in samples]
     # The threshold is set on faces that the bases have not seen.
     learning, checking = slice(len(samples) // 3, None), slice(len(samples) // 3)
-    bands = np.array([band_images(image, used) for image in warped[learning]])
+    bands = np.array([_band_images(image, used) for image in warped[learning]])
     mean = bands.mean(0)
     centred = (bands - mean)[:, :, used].reshape(len(bands), -1)
     bases = svds(centred, min(_APPEARANCE_BASES, len(centred) - 1), rng=0)[2]

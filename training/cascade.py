@@ -3,6 +3,7 @@
 import numpy as np
 from tqdm import trange
 
+from tracker.kernel import kernel
 from tracker.network import Network
 from tracker.points import POINT_COUNT, Doubles, Floats, Shape, as_pairs
 from tracker.sdm.cascade import CELL_PX, Cascade, stage_inputs, take_step
@@ -22,6 +23,9 @@ _RIDGE = 0.004
 _BORROWED_ERROR = 0.6
 _SHIFT_PX = 0.5
 _WORST_START_PX = 0.05 * FACE_PX
+# The tracker compiles these only as parts of its whole descent.
+_orientation_maps, _describe = kernel(orientation_maps), kernel(describe)
+_stage_inputs, _take_step = kernel(stage_inputs), kernel(take_step)
 
 
 def ridge(inputs: Floats, targets: Floats, penalty: float) -> Floats:
@@ -53,9 +57,9 @@ def _learn_stage(
     centred *= visibility[..., None].astype(np.float32)
     reductions = _reductions(centred, targets - targets.mean(0))
     samples = zip(descriptors, shapes, visibility, strict=True)
-    inputs = np.array([stage_inputs(d, centres, reductions, s, v) for d, s, v in samples])
+    inputs = np.array([_stage_inputs(d, centres, reductions, s, v) for d, s, v in samples])
     directions = ridge(inputs, targets, _RIDGE / 2)
-    moved = np.array([take_step(s, directions, i) for s, i in zip(shapes, inputs, strict=True)])
+    moved = np.array([_take_step(s, directions, i) for s, i in zip(shapes, inputs, strict=True)])
     return centres, reductions, directions, moved
 
 
@@ -77,7 +81,9 @@ def train_cascade(corpus: Corpus, first_stage: Network, samples: int, seed: int)
     stages = []
     for stage, cell_px in enumerate(CELL_PX):
         pairs = zip(pixels, shapes, strict=True)
-        descriptors = np.array([describe(orientation_maps(p)[stage], s, cell_px) for p, s in pairs])
+        descriptors = np.array(
+            [_describe(_orientation_maps(p)[stage], s, cell_px) for p, s in pairs]
+        )
         *weights, shapes = _learn_stage(descriptors, shapes, truths, visibility)
         stages.append(weights)
     return Cascade(*(np.array(part) for part in zip(*stages, strict=True)))

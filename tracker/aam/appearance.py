@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.aam.fitter import Guess, NormalEquations
-from tracker.kernel import kernel
+from tracker.kernel import kernel, subroutine
 from tracker.points import Doubles, Floats
 
 BANDS = 3
@@ -36,19 +36,17 @@ class AppearanceTerm(NamedTuple):
 
     def add_to(self, equations: NormalEquations, guess: Guess) -> None:
         model, unknowns = self.model, len(equations.gradient)
-        residual = appearance_of(guess.warped, model.used) - model.mean
-        weight = self.weight / len(residual)
-        equations.gradient[:] += weight * _products(
-            model.rows[:unknowns], model.row_scales, residual
-        )
+        rows, weight = model.rows[:unknowns], self.weight / len(model.mean)
+        products, _ = _products(guess.warped, model.used, model.mean, rows, model.row_scales)
+        equations.gradient[:] += weight * products
         equations.hessian[:] += weight * model.hessian
 
 
 def reconstruction_error(model: AppearanceModel, warped: Floats) -> float:
     """The mean square of what the bases leave unexplained."""
-    residual, first = appearance_of(warped, model.used) - model.mean, len(model.hessian)
-    amounts = _products(model.rows[first:], model.row_scales[first:], residual)
-    return float(residual @ residual - amounts @ amounts) / len(residual)
+    bases, scales = model.rows[len(model.hessian) :], model.row_scales[len(model.hessian) :]
+    amounts, energy = _products(warped, model.used, model.mean, bases, scales)
+    return float(energy - amounts @ amounts) / len(model.mean)
 
 
 def relative_error(model: AppearanceModel, warped: Floats) -> float:
@@ -56,7 +54,7 @@ def relative_error(model: AppearanceModel, warped: Floats) -> float:
     return reconstruction_error(model, warped) / float(model.lost_error)
 
 
-@kernel
+@subroutine
 def band_images(warped: Floats, used: NDArray[np.uint16]) -> Floats:
     """(3, pixels): intensity, and x and y gradient strength, all free of gain and offset."""
     side, grey = len(warped), warped.ravel()
@@ -82,7 +80,7 @@ def band_images(warped: Floats, used: NDArray[np.uint16]) -> Floats:
     return bands
 
 
-@kernel
+@subroutine
 def appearance_of(warped: Floats, used: NDArray[np.uint16]) -> Floats:
     bands = band_images(warped, used)
     vector = np.empty((BANDS, len(used)), np.float32)
@@ -93,11 +91,17 @@ def appearance_of(warped: Floats, used: NDArray[np.uint16]) -> Floats:
 
 
 @kernel
-def _products(rows: NDArray[np.int8], scales: Doubles, vector: Floats) -> Doubles:
-    products = np.empty(len(rows))
+def _products(
+    warped: Floats, used: NDArray[np.uint16], mean: Floats, rows: NDArray[np.int8], scales: Doubles
+) -> tuple[Doubles, float]:
+    """Of the residual from the mean appearance with each row, and with itself."""
+    residual, products, energy = appearance_of(warped, used), np.empty(len(rows)), np.float32(0)
+    for index in range(len(residual)):
+        residual[index] -= mean[index]
+        energy += residual[index] * residual[index]
     for row in range(len(rows)):
         total = np.float32(0)
-        for index in range(len(vector)):
-            total += np.float32(rows[row, index]) * vector[index]
+        for index in range(len(residual)):
+            total += np.float32(rows[row, index]) * residual[index]
         products[row] = total * scales[row]
-    return products
+    return products, float(energy)

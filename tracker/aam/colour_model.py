@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import kernel, short_kernel
 from tracker.points import Floats, Pixels
 
 _CLUSTERS = 5
@@ -29,7 +29,7 @@ class Mixture(NamedTuple):
         return _log_density(*self, colours)
 
 
-@kernel
+@short_kernel
 def colours_of(bgr: Pixels) -> Floats:
     """(3, pixels): brightness, redness and blueness, which are nearly independent on skin."""
     flat = bgr.ravel()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tracker.aam.fitter import Guess, NormalEquations
 from tracker.aam.shape_model import ShapeModel, parameters
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.points import Doubles, Shape
 
 
@@ -30,7 +30,7 @@ class ShapePriorTerm(NamedTuple):
         equations.hessian.flat[:: len(precisions) + 1] += precisions
 
 
-@kernel
+@short_kernel
 def _add_springs(slopes: Shape, curvatures: Doubles, offsets: Shape, weights: Doubles) -> None:
     for point in range(len(slopes)):
         slopes[point] += weights[point] * offsets[point]

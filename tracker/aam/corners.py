@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import subroutine
 from tracker.points import Floats, Indices
 
 
-@kernel
+@subroutine
 def strongest_corners(image: Floats, cell_px: int) -> Indices:
     """(cells, 2): a column and row for each whole cell, leaving out a border of 4 pixels."""
     blocks = len(image) // 2

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.aam.shape_model import ShapeModel, displace, similarity_between
 from tracker.aam.warp import Mesh, warp
-from tracker.kernel import kernel
+from tracker.kernel import kernel, subroutine
 from tracker.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
 
 
@@ -81,7 +81,7 @@ def solve(
     return -_solve_positive(hessian, gradient)
 
 
-@kernel
+@subroutine
 def _solve_positive(matrix: Doubles, vector: Doubles) -> Doubles:
     """Cholesky's method in place. numba's own needs SciPy, which nothing else at run time does."""
     size = len(vector)

@@ -9,7 +9,7 @@ from tracker.aam.fitter import solve
 from tracker.aam.shape_model import SIMILARITY_BASES, ShapeModel, displace, similarity_between
 from tracker.aam.warp import locate
 from tracker.crops import Crop
-from tracker.kernel import kernel
+from tracker.kernel import kernel, short_kernel, subroutine
 from tracker.points import Doubles, Floats, Indices, Pixels, Shape
 from tracker.surroundings import COARSE_FACE_PX, window
 
@@ -79,7 +79,7 @@ def _match(
     return corners, found
 
 
-@kernel
+@subroutine
 def _as_floats(pixels: Pixels, left: int, top: int, side: int) -> Floats:
     square = np.empty((side, side), np.float32)
     for y in range(side):
@@ -89,7 +89,7 @@ def _as_floats(pixels: Pixels, left: int, top: int, side: int) -> Floats:
     return square
 
 
-@kernel
+@subroutine
 def _best_shift(area: Floats, patch: Floats) -> complex:
     """Where in the flat square `area` the patch differs least, to a fraction of a pixel."""
     # All shifts are one flat run, with some unused between rows, so that the loop vectorises.
@@ -115,13 +115,13 @@ def _best_shift(area: Floats, patch: Floats) -> complex:
     return complex(best % _WINDOW_PX + x_part, best // _WINDOW_PX + y_part)
 
 
-@kernel
+@subroutine
 def _vertex(before: float, middle: float, after: float) -> float:
     """The lowest point of the parabola through three costs."""
     return min(max((before - after) / (2 * max(before + after - 2 * middle, 1e-6)), -0.5), 0.5)
 
 
-@kernel
+@short_kernel
 def main_direction_weights(moves: Shape) -> Doubles:
     """w_i of Eq. 6: the cosine to the main direction, or zero for a point that is filtered out."""
     votes, still, weights = np.zeros(_DIRECTION_BINS), 0.0, np.zeros(len(moves))
@@ -183,7 +183,7 @@ def _fit(
     return moved
 
 
-@kernel
+@subroutine
 def _commonest_move(corners: Shape, found: Shape, weights: Doubles) -> complex:
     """The move nearest to all the others: a start from which the estimator cannot be misled."""
     best, least = 0j, np.inf

@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.aam.fitter import Guess, NormalEquations
 from tracker.aam.segmentation import map_placement
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.placement import Placement
 from tracker.points import JAW, Doubles, Floats, Shape
 
@@ -29,7 +29,7 @@ class OutlineTerm(NamedTuple):
         _add_jaw(slopes, curvatures, self.cost_map, on_map, guess.axis / step, self.weight)
 
 
-@kernel
+@short_kernel
 def _add_jaw(
     slopes: Shape, curvatures: Doubles, cost_map: Floats, shape: Shape, axis: complex, weight: float
 ) -> None:

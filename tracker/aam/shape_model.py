@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.points import Doubles, Indices, Shape
 
 SIMILARITY_BASES = 4
@@ -20,7 +20,7 @@ class ShapeModel(NamedTuple):
     triangles: Indices
 
 
-@kernel
+@short_kernel
 def similarity_between(source: Shape, target: Shape) -> tuple[complex, complex]:
     """The `shift` and `axis` that bring `shift + axis * source` nearest to `target`."""
     source_mean = target_mean = product = 0j
@@ -36,7 +36,7 @@ def similarity_between(source: Shape, target: Shape) -> tuple[complex, complex]:
     return target_mean - axis * source_mean, axis
 
 
-@kernel
+@short_kernel
 def parameters(mean: Shape, bases: Doubles, shape: Shape) -> Doubles:
     """p, once the shape's own similarity is taken out."""
     shift, axis = similarity_between(mean, shape)
@@ -49,7 +49,7 @@ def parameters(mean: Shape, bases: Doubles, shape: Shape) -> Doubles:
     return found
 
 
-@kernel
+@short_kernel
 def displace(shape: Shape, axis: complex, bases: Doubles, amounts: Doubles) -> Shape:
     """shape + sum of p_i s_i, with the bases turned and scaled by `axis` to the shape's image."""
     moved = np.empty_like(shape)

@@ -8,7 +8,7 @@ from tracker.aam.corners import strongest_corners
 from tracker.aam.fitter import Guess, NormalEquations, look
 from tracker.aam.views import View
 from tracker.aam.warp import Mesh
-from tracker.kernel import kernel
+from tracker.kernel import kernel, short_kernel, subroutine
 from tracker.points import Doubles, Floats, Indices, Pixels, Shape
 
 PATCH_PX = 9
@@ -62,7 +62,7 @@ class FittedFrame(NamedTuple):
         return TemporalTerm(mesh, previous, centres, point_weights)
 
 
-@kernel
+@short_kernel
 def _patch_centres(warped: Floats, outside: Floats, landmarks: Indices) -> Indices:
     corners = strongest_corners(warped, _CORNER_CELL_PX)
     centres, count = np.empty((len(corners) + len(_SEMANTIC_POINTS), 2), np.int64), 0
@@ -79,7 +79,7 @@ def _patch_centres(warped: Floats, outside: Floats, landmarks: Indices) -> Indic
     return centres[:count]
 
 
-@kernel
+@subroutine
 def patch_gains(previous: Floats, current: Floats, x: int, y: int) -> tuple[float, float, float]:
     """One over each patch's mean, and how far the pair is trusted.
 

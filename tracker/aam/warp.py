@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import kernel, short_kernel
 from tracker.points import Floats, Indices, Pixels, Shape
 
 MODEL_PX = 64
@@ -65,7 +65,7 @@ def _warp(
     return warped
 
 
-@kernel
+@short_kernel
 def locate(shape: Shape, triangles: Indices, point: complex) -> tuple[int, float, float]:
     """The triangle that holds `point` (or -1), and the weights of its last two vertices."""
     for index in range(len(triangles)):

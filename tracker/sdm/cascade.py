@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import kernel, subroutine
 from tracker.points import Doubles, Floats, Pixels, Shape
 from tracker.sdm.face_crop import CROP_CENTRE, FACE_PX
 from tracker.sdm.features import DESCRIPTOR_LENGTH, describe, orientation_maps
@@ -28,16 +28,26 @@ def descend(
     cascade: Cascade, crop: Pixels, shape: Shape, visibility: Doubles
 ) -> tuple[Shape, Floats]:
     """The refined shape, and the last stage's descriptors, which are the face's template."""
-    for stage, maps in enumerate(orientation_maps(crop)):
-        descriptors = describe(maps, shape, CELL_PX[stage])
-        inputs = stage_inputs(
-            descriptors, cascade.centres[stage], cascade.reductions[stage], shape, visibility
-        )
-        shape = take_step(shape, cascade.directions[stage], inputs)
-    return shape, descriptors
+    return _descend(*cascade, crop, shape, visibility)
 
 
 @kernel
+def _descend(
+    centres: Floats,
+    reductions: Floats,
+    directions: Floats,
+    crop: Pixels,
+    shape: Shape,
+    visibility: Doubles,
+) -> tuple[Shape, Floats]:
+    for stage, maps in enumerate(orientation_maps(crop)):
+        descriptors = describe(maps, shape, CELL_PX[stage])
+        inputs = stage_inputs(descriptors, centres[stage], reductions[stage], shape, visibility)
+        shape = take_step(shape, directions[stage], inputs)
+    return shape, descriptors
+
+
+@subroutine
 def stage_inputs(
     descriptors: Floats, centres: Floats, reductions: Floats, shape: Shape, visibility: Doubles
 ) -> Floats:
@@ -59,7 +69,7 @@ def stage_inputs(
     return inputs
 
 
-@kernel
+@subroutine
 def take_step(shape: Shape, directions: Floats, inputs: Floats) -> Shape:
     """x_k = x_(k-1) + R_(k-1) phi_(k-1) + b_(k-1)"""
     moved = np.empty_like(shape)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel, subroutine
 from tracker.points import Floats, Pixels, Shape
 from tracker.sdm.face_crop import CROP_PX
 
@@ -14,7 +14,7 @@ _ROW = ORIENTATIONS * _SIDE
 _ZERO = np.float32(0)
 
 
-@kernel
+@subroutine
 def orientation_maps(crop: Pixels) -> tuple[Floats, Floats]:
     """Gradient strength by orientation, pooled over wide cells and over narrow ones."""
     maps = np.zeros((_SIDE, _ROW), np.float32)
@@ -30,7 +30,7 @@ def orientation_maps(crop: Pixels) -> tuple[Floats, Floats]:
     return _blur(_blur(narrow, 2), 2 * _ROW), narrow
 
 
-@kernel
+@subroutine
 def _add_orientations(above: Pixels, row: Pixels, below: Pixels, strengths: Floats) -> None:
     """Split each gradient of a row between the axis and the diagonal that it lies between."""
     for x in range(1, CROP_PX - 1):
@@ -47,7 +47,7 @@ def _add_orientations(above: Pixels, row: Pixels, below: Pixels, strengths: Floa
         strengths[7 * CROP_PX + x] += max(min(dx, -dy), _ZERO)
 
 
-@kernel
+@subroutine
 def _blur(values: Floats, reach: int) -> Floats:
     """A 1-2-1 filter along a flat array, with taps `reach` apart."""
     blurred = np.empty_like(values)
@@ -60,7 +60,7 @@ def _blur(values: Floats, reach: int) -> Floats:
     return blurred
 
 
-@kernel
+@subroutine
 def describe(maps: Floats, shape: Shape, cell_px: float) -> Floats:
     """(points, 72), each of about unit length. `shape` is in crop pixels."""
     descriptors = np.empty((len(shape), DESCRIPTOR_LENGTH), np.float32)
@@ -89,7 +89,7 @@ def describe(maps: Floats, shape: Shape, cell_px: float) -> Floats:
     return descriptors
 
 
-@kernel
+@short_kernel
 def similarity(first: Floats, second: Floats) -> float:
     """The correlation of two templates' descriptors: the score of Algorithm 1, line 4."""
     these, those = first.ravel(), second.ravel()

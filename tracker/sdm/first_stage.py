@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.network import Network
 from tracker.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
 from tracker.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
@@ -23,7 +23,7 @@ def estimate(network: Network, crop: Pixels) -> Estimate:
     return Estimate(*_unpack(network(_halve(crop))))
 
 
-@kernel
+@short_kernel
 def _halve(crop: Pixels) -> Floats:
     half = np.empty((CROP_PX // 2, CROP_PX // 2), np.float32)
     for y in range(CROP_PX // 2):
@@ -34,7 +34,7 @@ def _halve(crop: Pixels) -> Floats:
     return half
 
 
-@kernel
+@short_kernel
 def _unpack(answer: Floats) -> tuple[Shape, Doubles, float, float]:
     shape, visibility = np.empty(POINT_COUNT, np.complex128), np.empty(POINT_COUNT)
     for point in range(POINT_COUNT):

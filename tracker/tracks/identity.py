@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from tracker.alignment import Fit
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.points import Floats
 
 _LOOKS_MS, _SIZE_MS = 700.0, 150.0
@@ -53,7 +53,7 @@ class Identity:
         )
 
 
-@kernel
+@short_kernel
 def _blend(looks: Floats, template: Floats, average: Floats, rate: float) -> None:
     for point in range(len(looks)):
         for index in range(looks.shape[1]):
@@ -61,7 +61,7 @@ def _blend(looks: Floats, template: Floats, average: Floats, rate: float) -> Non
             looks[point, index] += np.float32(rate) * (own - looks[point, index])
 
 
-@kernel
+@short_kernel
 def _cosine(looks: Floats, template: Floats, average: Floats) -> float:
     """Of how the two differ from the average face, since all faces are much alike."""
     product = known = seen = np.float32(1e-6)

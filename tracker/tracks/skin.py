@@ -14,7 +14,7 @@ from tracker.aam.temporal import FittedFrame
 from tracker.aam.views import View
 from tracker.aam.warp import soften
 from tracker.alignment import Fit
-from tracker.kernel import kernel
+from tracker.kernel import short_kernel
 from tracker.placement import Placement
 from tracker.points import LOWER_EDGES, MOUTH, POINT_COUNT, UPPER_EDGES, Doubles, Pixels, Shape
 from tracker.sdm.face_crop import FACE_PX
@@ -82,7 +82,7 @@ class Skin:
         return terms
 
 
-@kernel
+@short_kernel
 def _start_and_holds(
     last: Shape, last_measured: Shape, measured: Shape, error_px: float
 ) -> tuple[Shape, Doubles]:
