@@ -14,18 +14,24 @@ logger = logging.getLogger(__name__)
 
 
 def load_kernels(models: Models) -> None:
-    """Compiling keeps 150 MB for good, so a child process does it, into numba's cache."""
+    """Compiling keeps 150 MB for good, so child processes do it, into numba's cache."""
     with suppress(_NotCachedError), install_listener("numba:compile", _NoCompiling()):
         warm_up(models)
         return
     logger.info("compiling the tracker; only the first start does this")
-    subprocess.run(
-        # Without the garbage collector, compiling takes a sixth less time.
-        [sys.executable, "-P", "-c", "import gc, tracker; gc.disable(); tracker.warm_up()"],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-        stderr=subprocess.DEVNULL,  # whatever makes the child fail will show again below
-    )
+    for child in [_compile(step) for step in ("warm_up", "warm_up_last_steps")]:
+        child.wait()
     warm_up(models)
+
+
+def _compile(step: str) -> subprocess.Popen[bytes]:
+    # Without the garbage collector, compiling takes a sixth less time.
+    program = f"import gc; from tracker.warm_up import {step}; gc.disable(); {step}()"
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", program],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        stderr=subprocess.DEVNULL,  # whatever makes a child fail will show again in the parent
+    )
 
 
 class _NotCachedError(Exception):

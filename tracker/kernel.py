@@ -28,5 +28,4 @@ def short_kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compiled only into the kernels that call it, which shortens the first start."""
-    compiler = register_jitable(**_OPTIONS)  # type: ignore[no-untyped-call]
-    return cast("Function", compiler(function))
+    return register_jitable(**_OPTIONS)(function)

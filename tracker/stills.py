@@ -12,11 +12,13 @@ from tracker.detector.scan import pyramid
 from tracker.errors import OptionError
 from tracker.models.folder import Models, load_models
 from tracker.options import Options
-from tracker.placement import Placement
 from tracker.points import Pixels, Shape, mirrored
 from tracker.reporting import tracked_face
 from tracker.results import Face
-from tracker.search import FOUND_CONFIDENCE, Sighting, sightings
+from tracker.sdm.cascade import descend
+from tracker.sdm.face_crop import CROP_PX, cut_face
+from tracker.sdm.first_stage import estimate
+from tracker.search import Sighting, sightings
 
 
 def find_faces(
@@ -35,27 +37,25 @@ def find_faces(
         raise OptionError(f"max_faces must be a whole number from 1, or None; got {max_faces!r}")
     image, models = checked_frame(image), models or load_models()
     height, width = image.shape[:2]
-    aligner = Aligner(models)
-    found = sightings(aligner, image, pyramid(width, height, min_face_px), ())
+    found = sightings(Aligner(models), image, pyramid(width, height, min_face_px), ())
     ranked = sorted(islice(found, max_faces), key=lambda sighting: -sighting.placement.size)
-    return [_face(number, sighting, aligner, image) for number, sighting in enumerate(ranked, 1)]
+    return [_face(number, sighting, models, image) for number, sighting in enumerate(ranked, 1)]
 
 
-def _face(number: int, sighting: Sighting, aligner: Aligner, image: Pixels) -> Face:
+def _face(number: int, sighting: Sighting, models: Models, image: Pixels) -> Face:
     (detection, fit, logit), (height, width) = sighting, image.shape[:2]
     if fit is None:
         return Face(number, "detected", 1 / (1 + math.exp(-logit)), detection.box)
-    shape, head = _with_its_reflection(fit, aligner, image), aligner.models.head
+    shape, head = _with_its_reflection(fit, models, image), models.head
     return tracked_face(number, fit.confidence, shape, fit.visibility, head, width, height)
 
 
-def _with_its_reflection(fit: Fit, aligner: Aligner, image: Pixels) -> Shape:
+def _with_its_reflection(fit: Fit, models: Models, image: Pixels) -> Shape:
     """A still has no other frames to average out a fit's errors, but its mirror image will do."""
-    last_column = image.shape[1] - 1
-    start = Placement.of_shape(last_column + mirrored(fit.shape))
-    reflection = aligner.align(image[:, ::-1], start)
-    if reflection is None or reflection.confidence < FOUND_CONFIDENCE:
-        return fit.shape
-    shape = last_column + mirrored(reflection.shape)
+    crop = cut_face(image, fit.placement)
+    flipped = crop.pixels[:, ::-1].copy()
+    first = estimate(models.first_stage, flipped)
+    reflection, _ = descend(models.cascade, flipped, first.shape, first.visibility)
+    shape = crop.to_frame(CROP_PX - 1 + mirrored(reflection))
     agrees = np.abs(shape - fit.shape).mean() < RIGHT_ERROR * fit.placement.size
     return (fit.shape + shape) / 2 if agrees else fit.shape

@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from tracker.aam.motion_start import motion_start
 from tracker.aam.views import FRONT
 from tracker.alignment import Aligner
 from tracker.clock import Moment
+from tracker.compressive.classifier import Evidence
 from tracker.models.folder import Models, load_models
 from tracker.placement import Placement
+from tracker.points import Pixels, Shape
 from tracker.sdm.face_crop import cut_face
 from tracker.sdm.first_stage import estimate
+from tracker.surroundings import cut_surroundings
 from tracker.tracks.aam_alone import AamTrack
 from tracker.tracks.fusion import FusionTrack
 from tracker.tracks.parts import Parts
@@ -18,12 +22,7 @@ from tracker.tracks.track import Scene
 def warm_up(models: Models | None = None) -> None:
     """Run each path once on the AAM's mean face, so that no caller's frame waits for numba."""
     aligner = Aligner(models or load_models())
-    mesh, appearance = aligner.models.views[FRONT].fine
-    grey = np.zeros(mesh.vertices.shape[:2], np.float32)
-    grey.flat[appearance.used] = 130 + 45 * appearance.mean[: len(appearance.used)]
-    picture = np.where(grey[..., None] > 0, grey[..., None] * [0.75, 0.9, 1.15], [110, 90, 60])
-    frame = np.pad(picture.clip(0, 255).astype(np.uint8), ((48, 48), (48, 48), (0, 0)), "edge")
-    shape = (mesh.landmarks + 48) @ np.array([1, 1j])
+    frame, shape = _mean_face(aligner.models)
     crop = cut_face(frame, Placement.of_shape(shape))
     fit = aligner.refine(crop, estimate(aligner.models.first_stage, crop.pixels), None, None)
     for kind in (FusionTrack, AamTrack):
@@ -32,3 +31,22 @@ def warm_up(models: Models | None = None) -> None:
         for index, shown in enumerate((frame, frame, np.zeros_like(frame)), 1):
             track.step(Scene(shown, Moment(float(index), 1.0, False), True, 0.5, ()))
             track.report(*frame.shape[:2])
+
+
+def warm_up_last_steps() -> None:
+    """The steps that `warm_up` reaches last, for a second process to compile meanwhile."""
+    models = load_models()
+    frame, shape = _mean_face(models)
+    place = Placement.of_shape(shape)
+    surroundings = cut_surroundings(frame, place.centre, place.size)
+    motion_start(models.views[FRONT].shape, shape, surroundings, surroundings, 0j)
+    Evidence.of(surroundings).features(place.centre, shape)
+
+
+def _mean_face(models: Models) -> tuple[Pixels, Shape]:
+    mesh, appearance = models.views[FRONT].fine
+    grey = np.zeros(mesh.vertices.shape[:2], np.float32)
+    grey.flat[appearance.used] = 130 + 45 * appearance.mean[: len(appearance.used)]
+    picture = np.where(grey[..., None] > 0, grey[..., None] * [0.75, 0.9, 1.15], [110, 90, 60])
+    frame = np.pad(picture.clip(0, 255).astype(np.uint8), ((48, 48), (48, 48), (0, 0)), "edge")
+    return frame, (mesh.landmarks + 48) @ np.array([1, 1j])
