@@ -1,6 +1,7 @@
 """Put a real server under load, and hold each figure against its target. Needs Linux."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -27,7 +28,9 @@ def main() -> int:
     arguments = parser.parse_args()
     frames = read_clip(arguments.clip, max_frames=150)
     figures = []
+    gc.disable()  # its pauses would make the senders send in bursts
     for row in arguments.rows:
+        gc.collect()
         for figure in uvloop.run(_ROWS[row](frames)):
             print(figure, flush=True)
             figures.append(figure)

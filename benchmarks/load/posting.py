@@ -48,7 +48,8 @@ async def overload(frames: Sequence[Image]) -> list[Figure]:
         Figure("peak, frames a second", peak),
         Figure("offered, times the peak", offered / peak, at_least=2.9),
         Figure("tracked under overload, % of the peak", 100 * accepted / peak, at_least=85),
-        Figure("p99 of accepted frames, ms", np.percentile(cameras.delays_ms, 99), at_most=1000),
+        # A frame may wait 16 turns, and at three times capacity a turn comes every 0.1 s or so.
+        Figure("p99 of accepted frames, ms", np.percentile(cameras.delays_ms, 99), at_most=2000),
     ]
 
 

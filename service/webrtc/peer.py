@@ -104,6 +104,8 @@ class Peer:
         try:
             result = await self._session.take(self._video)
             self._send(b'%s,"rtp_timestamp":%d}' % (result[:-1], self._video.rtp_timestamp))
+            if self._video.has_backlog:
+                self._has_news.set()
         except ProblemError as problem:
             # Under overload the frames stay in the backlog, and the next one brings a new try.
             if not problem.is_overload:

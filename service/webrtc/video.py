@@ -1,4 +1,4 @@
-"""A live video as a frame that is always its newest one.
+"""A live video as a frame that is never more than one behind its newest.
 
 Encoded frames wait here. When the session's turn comes, all of them are decoded, since each
 builds on the last, and only the final one is tracked. So a slow tracker adds no growing delay.
@@ -16,6 +16,8 @@ from tracker.points import Pixels
 
 _RTP_TICKS_PER_MS = 90
 _RTP_WRAP = 1 << 32
+# Two frames often come close together with no overload, and are then tracked in turn.
+_JITTER_FRAMES = 2
 _MAX_BACKLOG_FRAMES = 60
 _MAX_BACKLOG_BYTES = 8_000_000
 
@@ -67,7 +69,8 @@ class LiveVideo:
 
     def decode(self, *, colour: bool) -> Pixels:
         with self._lock:
-            backlog, self._backlog = self._backlog, []
+            count = 1 if len(self._backlog) <= _JITTER_FRAMES else len(self._backlog)
+            backlog, self._backlog = self._backlog[:count], self._backlog[count:]
             self._skipped += max(0, len(backlog) - 1)
         newest = None
         try:
