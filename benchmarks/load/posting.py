@@ -14,7 +14,7 @@ from benchmarks.load.targets import Figure
 
 _FPS = 30
 _SATURATING_SESSIONS = 8
-_OVERLOAD_S = 10
+_OVERLOAD_S, _OVERLOAD_ROUNDS = 5, 7
 
 
 async def post_frames(
@@ -28,29 +28,36 @@ async def post_frames(
 
 
 async def overload(frames: Sequence[Image]) -> list[Figure]:
-    """Cameras that do not wait for replies offer three times what one core can track."""
+    """Cameras that do not wait for replies offer three times what one core can track.
+
+    A shared machine's speed wanders, so each round takes its own peak. The figures are medians.
+    """
     jpegs = as_jpegs(frames)
     with running_server(prefix=ONE_CORE) as server:
-        async with sessions(server.port, _SATURATING_SESSIONS) as paths:
-            rates = [
-                await _saturate(server.port, paths, jpegs, range(n, n + 200)) for n in (0, 200, 400)
-            ]
-        peak = max(rates)
-        async with sessions(server.port, round(3 * peak / _FPS)) as paths:
-            cameras = _Cameras(server.port, jpegs)
-            await cameras.run(paths, 2)
-            cameras.statuses.clear()
-            cameras.delays_ms.clear()
-            sending_s, answering_s = await cameras.run(paths, _OVERLOAD_S)
-            cameras.close()
-    offered, accepted = cameras.statuses.total() / sending_s, cameras.statuses[200] / answering_s
+        rounds = [await _overload_round(server.port, jpegs) for _ in range(_OVERLOAD_ROUNDS)]
+    peak, offered, tracked, p99_ms = np.median(rounds, axis=0)
     return [
         Figure("peak, frames a second", peak),
-        Figure("offered, times the peak", offered / peak, at_least=2.9),
-        Figure("tracked under overload, % of the peak", 100 * accepted / peak, at_least=85),
+        Figure("offered, times the peak", offered, at_least=2.9),
+        Figure("tracked under overload, % of the peak", 100 * tracked, at_least=85),
         # A frame may wait 16 turns, and at three times capacity a turn comes every 0.1 s or so.
-        Figure("p99 of accepted frames, ms", np.percentile(cameras.delays_ms, 99), at_most=2000),
+        Figure("p99 of accepted frames, ms", p99_ms, at_most=2000),
     ]
+
+
+async def _overload_round(port: int, jpegs: Sequence[bytes]) -> tuple[float, float, float, float]:
+    async with sessions(port, _SATURATING_SESSIONS) as paths:
+        await _saturate(port, paths, jpegs, range(10))
+        peak = await _saturate(port, paths, jpegs, range(10, 160))
+    async with sessions(port, round(3 * peak / _FPS)) as paths:
+        cameras = _Cameras(port, jpegs)
+        await cameras.run(paths, 1)
+        cameras.statuses.clear()
+        cameras.delays_ms.clear()
+        sending_s, answering_s = await cameras.run(paths, _OVERLOAD_S)
+        cameras.close()
+    offered, accepted = cameras.statuses.total() / sending_s, cameras.statuses[200] / answering_s
+    return peak, offered / peak, accepted / peak, float(np.percentile(cameras.delays_ms, 99))
 
 
 async def many_sessions(frames: Sequence[Image]) -> list[Figure]:

@@ -54,6 +54,7 @@ def test_the_page_shows_a_yaw(address, other_site, open_page):
 
 def test_the_track_commands_write_their_files(folder):
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    env["PYTHONPATH"] = str(ROOT)  # the checkout, whatever else has been installed
     (script,) = examples("command-line.md", "sh")
     subprocess.run(["sh", "-ec", script], cwd=folder, env=env, check=True)
     assert len((folder / "faces.jsonl").read_text().splitlines()) == 120
