@@ -12,7 +12,6 @@ import time
 from contextlib import suppress
 from typing import cast
 
-import cv2
 import uvicorn
 
 from service.app import build_app
@@ -56,7 +55,6 @@ def _serve(settings: Settings) -> None:
     if settings.open:
         logger.warning("running open: anyone who can reach this address may use it")
 
-    cv2.setNumThreads(0)  # frames run in parallel; OpenCV's own pool would only spin beside them
     models = load_models(settings.models)
     parts = Parts(settings, models)
     config = _configure(parts)

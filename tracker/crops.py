@@ -9,6 +9,10 @@ from cv2.typing import MatLike
 
 from tracker.points import Pixels, Shape
 
+# On crops this small OpenCV's pool only spins, which nearly doubles a frame's CPU time. It has
+# no setting for one call or one thread.
+cv2.setNumThreads(0)
+
 Points = TypeVar("Points", Shape, complex)
 
 # From this many frame pixels to a crop pixel, bilinear sampling alone would alias.

@@ -90,7 +90,6 @@ def _measure(job: Job, make_step: Callable[[Job], Step]) -> Cost:
 
 
 if __name__ == "__main__":
-    cv2.setNumThreads(0)  # on both sides: its pool would only add CPU time
     for line in sys.stdin:
         cost = _measure(Job(**json.loads(line)), {"ours": _ours, "peer": _peer}[sys.argv[1]])
         print(json.dumps(asdict(cost)), flush=True)

@@ -8,7 +8,6 @@ from dataclasses import fields
 from itertools import chain
 from pathlib import Path
 
-import cv2
 from tqdm import tqdm
 
 from service.track.overlay import OverlayVideo
@@ -22,7 +21,6 @@ def track_input(arguments: argparse.Namespace) -> None:
     options = Options(**{name: getattr(arguments, name) for name in given})
     _check_destination("--output", arguments.output, tuple(RECORD_FORMATS), arguments.input)
     _check_destination("--overlay", arguments.overlay, (".mp4", ".mov", ".mkv"), arguments.input)
-    cv2.setNumThreads(1)  # Its pool costs more than it saves on crops, and FFmpeg has the cores.
 
     with ExitStack() as stack:
         source = stack.enter_context(open_source(arguments.input))
