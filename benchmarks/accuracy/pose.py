@@ -13,7 +13,7 @@ from benchmarks.datasets import Photo, face_on
 from benchmarks.filming import MIDDLE, Staged
 from benchmarks.tables import Row, Table
 from tracker import Models, Pose, find_faces
-from tracker.points import Doubles, Pixels, Shape
+from tracker.points import Doubles, Pixels, Shape, mirrored
 from training.data import images_in, read_image
 
 _MOST_PAN, _MOST_TILT = 45, 30
@@ -68,13 +68,13 @@ def _angles(image: Pixels, truth: Shape, models: Models) -> Doubles:
 
 def symmetry_table(photos: list[Photo], models: Models) -> Table:
     """Mean departures, in degrees, from what turning or mirroring a picture must do to a pose."""
-    turned, mirrored = [], []
+    turned, reflected = [], []
     for photo in photos:
         staged = Staged.at(photo, MIDDLE)
         picture = staged.picture()
         upright = _angles(picture, staged.truth, models)
-        flipped_truth = picture.shape[1] - 1 - staged.truth.conj()
-        mirrored.append(_angles(picture[:, ::-1], flipped_truth, models) * (-1, 1, -1) - upright)
+        flipped_truth = picture.shape[1] - 1 + mirrored(staged.truth)
+        reflected.append(_angles(picture[:, ::-1], flipped_truth, models) * (-1, 1, -1) - upright)
         for degrees in _TURNS:
             staged = Staged.at(photo, MIDDLE, np.exp(1j * np.radians(degrees)))
             turned.append(
@@ -82,5 +82,5 @@ def symmetry_table(photos: list[Photo], models: Models) -> Table:
             )
     return {
         name: dict(zip(("yaw", "pitch", "roll"), np.nanmean(np.abs(misses), 0), strict=True))
-        for name, misses in (("turned", turned), ("mirrored", mirrored))
+        for name, misses in (("turned", turned), ("mirrored", reflected))
     }

@@ -9,10 +9,10 @@ import numpy as np
 
 from benchmarks.load.client import Connection, connected, sessions
 from benchmarks.load.footage import Image, as_jpegs, frames_path, to_and_fro
+from benchmarks.load.publisher import FPS
 from benchmarks.load.server import ONE_CORE, running_server
 from benchmarks.load.targets import Figure
 
-_FPS = 30
 _SATURATING_SESSIONS = 8
 _OVERLOAD_S, _OVERLOAD_ROUNDS = 5, 7
 
@@ -49,7 +49,7 @@ async def _overload_round(port: int, jpegs: Sequence[bytes]) -> tuple[float, flo
     async with sessions(port, _SATURATING_SESSIONS) as paths:
         await _saturate(port, paths, jpegs, range(10))
         peak = await _saturate(port, paths, jpegs, range(10, 160))
-    async with sessions(port, round(3 * peak / _FPS)) as paths:
+    async with sessions(port, round(3 * peak / FPS)) as paths:
         cameras = _Cameras(port, jpegs)
         await cameras.run(paths, 1)
         cameras.statuses.clear()
@@ -107,10 +107,10 @@ class _Cameras:
         """Gives the seconds until the last frame was sent, and until the last reply came."""
         started_at = time.monotonic()
         async with asyncio.TaskGroup() as sending:
-            for tick in range(seconds * _FPS):
+            for tick in range(seconds * FPS):
                 self._step += 1
                 for index, path in enumerate(paths):
-                    due_at = started_at + (tick + index / len(paths)) / _FPS
+                    due_at = started_at + (tick + index / len(paths)) / FPS
                     if due_at > time.monotonic():
                         await asyncio.sleep(due_at - time.monotonic())
                     sending.create_task(self._send(path, self._step, due_at))

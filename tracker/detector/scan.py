@@ -25,7 +25,7 @@ class Spacing(NamedTuple):
     ratio: int
 
 
-# The network knows faces of 13 to 56 px. A picture seen only once gets a second chance at most.
+# The network knows faces of 13 to 56 px. A picture seen only once shows most to two levels.
 THOROUGH, QUICK = Spacing(16, 2), Spacing(14, 3)
 
 

@@ -39,7 +39,7 @@ class Bridge:
         self._recognised_ms = moment.now_ms
 
     def set_course(self, centre: complex, velocity: complex, moment: Moment) -> None:
-        """From a frame on which the face is in plain view. The bob of a walk is averaged out."""
+        """From a frame on which the face is recognised. The bob of a walk is averaged out."""
         rate = 1 - math.exp((self.course.now_ms - moment.now_ms) / _PACE_MS)
         pace = self.course.velocity + rate * (velocity - self.course.velocity)
         self.course = Course(centre, pace, moment.now_ms)
