@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker import Box
-from tracker.points import Doubles, Shape
+from tracker.imaging.points import Doubles, Shape
 
 
 def box_array(box: Box) -> Doubles:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tracker import Face
-from tracker.points import OUTER_EYE_CORNERS, Doubles, Pixels, Shape, as_shape
+from tracker.imaging.points import OUTER_EYE_CORNERS, Doubles, Pixels, Shape, as_shape
 from training.data import DataError, images_in, read_boxes, read_image, read_points
 
 

@@ -9,18 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tracker import Models, find_faces, load_models
-from tracker.aam.appearance import BANDS
-from tracker.aam.fitter import look
-from tracker.aam.motion_start import main_direction_weights, match_corners
-from tracker.aam.segmentation import Segmenter
-from tracker.aam.shape_model import SIMILARITY_BASES, displace
-from tracker.aam.temporal import FittedFrame
-from tracker.aam.views import FRONT, View
-from tracker.aam.warp import MODEL_PX
-from tracker.placement import Placement, box_around
-from tracker.points import Floats, Pixels, Shape, as_shape
-from tracker.sdm.face_crop import cut_face
-from tracker.surroundings import cut_surroundings
+from tracker.imaging.placement import Placement, box_around
+from tracker.imaging.points import Floats, Pixels, Shape, as_shape
+from tracker.landmarks.aam.appearance import BANDS
+from tracker.landmarks.aam.fitter import look
+from tracker.landmarks.aam.motion_start import main_direction_weights, match_corners
+from tracker.landmarks.aam.segmentation import Segmenter
+from tracker.landmarks.aam.shape_model import SIMILARITY_BASES, displace
+from tracker.landmarks.aam.temporal import FittedFrame
+from tracker.landmarks.aam.views import FRONT, View
+from tracker.landmarks.aam.warp import MODEL_PX
+from tracker.landmarks.sdm.face_crop import cut_face
+from tracker.tracks.surroundings import cut_surroundings
 from training.data import read_image
 
 _FOLDER = Path(__file__).parents[1] / "docs/images"

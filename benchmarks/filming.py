@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from benchmarks.datasets import Photo
-from tracker.placement import Placement
-from tracker.points import Doubles, Pixels, Shape
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Doubles, Pixels, Shape
 
 FRAME_MS = 1000 / 30
 WIDTH, HEIGHT = 640, 480

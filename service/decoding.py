@@ -20,7 +20,7 @@ from PIL.PpmImagePlugin import PpmImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 if TYPE_CHECKING:
     from av import VideoFrame

@@ -14,7 +14,7 @@ from service.decoding import (
 )
 from service.metrics import Transport
 from service.multipart import uploaded_file
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 Body: TypeAlias = bytes | memoryview
 

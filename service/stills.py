@@ -7,7 +7,7 @@ from service.settings import Settings
 from service.wire import result_json
 from service.workers import Lane, Workers
 from tracker import Models, Result, find_faces
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 
 class Stills:

@@ -3,7 +3,7 @@
 import numpy as np
 import orjson
 
-from tracker.points import Doubles
+from tracker.imaging.points import Doubles
 from tracker.results import Box, Face, Openness, Pose, Result
 
 

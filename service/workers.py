@@ -16,7 +16,7 @@ from service.problems import ProblemError
 from service.settings import MEGA, Settings
 from service.threads import Threads
 from tracker import FrameError, Result
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 _STATUSES: dict[type, int] = {TooManyPixelsError: 413, UnsupportedFormatError: 415}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tracker.errors import FrameError
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 from tracker.results import Box
 
 # OpenCV's warps count pixels in 16 bits.

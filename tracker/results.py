@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from tracker.points import Doubles
+from tracker.imaging.points import Doubles
 
 State: TypeAlias = Literal["tracked", "coasting", "detected"]
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from tracker.checks import checked_box
 from tracker.errors import SnapshotError
-from tracker.placement import Placement
-from tracker.points import POINT_COUNT, Shape, as_pairs, as_shape
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import POINT_COUNT, Shape, as_pairs, as_shape
 from tracker.results import Box
 from tracker.tracks.track import Status
 

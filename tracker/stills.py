@@ -5,20 +5,20 @@ from itertools import islice
 
 import numpy as np
 
-from tracker.alignment import Aligner, Fit
+from tracker.attributes.reporting import tracked_face
 from tracker.checks import checked_frame
-from tracker.confidence import RIGHT_ERROR
-from tracker.detector.scan import pyramid
+from tracker.detection.pyramid import pyramid
+from tracker.detection.search import Sighting, sightings
 from tracker.errors import OptionError
+from tracker.imaging.points import Pixels, Shape, mirrored
+from tracker.landmarks.alignment import Aligner, Fit
+from tracker.landmarks.confidence import RIGHT_ERROR
+from tracker.landmarks.sdm.cascade import descend
+from tracker.landmarks.sdm.face_crop import CROP_PX, cut_face
+from tracker.landmarks.sdm.first_stage import estimate
 from tracker.models.folder import Models, load_models
 from tracker.options import Options
-from tracker.points import Pixels, Shape, mirrored
-from tracker.reporting import tracked_face
 from tracker.results import Face
-from tracker.sdm.cascade import descend
-from tracker.sdm.face_crop import CROP_PX, cut_face
-from tracker.sdm.first_stage import estimate
-from tracker.search import Sighting, sightings
 
 
 def find_faces(

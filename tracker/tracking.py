@@ -2,23 +2,23 @@
 
 from collections.abc import Iterable
 
-from tracker.aam.views import FRONT
-from tracker.alignment import Aligner
 from tracker.checks import checked_box, checked_frame
 from tracker.clock import Clock
+from tracker.detection.schedule import Lookout
 from tracker.errors import OptionError
-from tracker.lookout import Lookout
+from tracker.imaging.placement import Placement, fill_box
+from tracker.imaging.points import Pixels, Shape
+from tracker.landmarks.aam.views import FRONT
+from tracker.landmarks.alignment import Aligner
 from tracker.models.folder import Models, load_models
 from tracker.options import Method, Options
-from tracker.placement import Placement, fill_box
-from tracker.points import Pixels, Shape
 from tracker.results import Box, Result
-from tracker.roster import Roster
 from tracker.snapshot import SavedTrack, Snapshot
 from tracker.tracks.aam_alone import AamTrack
 from tracker.tracks.ct_alone import CtTrack
 from tracker.tracks.fusion import FusionTrack
 from tracker.tracks.parts import SDM_ALONE, Parts
+from tracker.tracks.roster import Roster
 from tracker.tracks.track import Scene, Track
 
 # Skin keeps its colour, so the fusion segments only one frame in this many.

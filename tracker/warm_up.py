@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from tracker.aam.motion_start import motion_start
-from tracker.aam.views import FRONT
-from tracker.alignment import Aligner
 from tracker.clock import Moment
-from tracker.compressive.classifier import Evidence
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Pixels, Shape
+from tracker.landmarks.aam.motion_start import motion_start
+from tracker.landmarks.aam.views import FRONT
+from tracker.landmarks.alignment import Aligner
+from tracker.landmarks.sdm.face_crop import cut_face
+from tracker.landmarks.sdm.first_stage import estimate
 from tracker.models.folder import Models, load_models
-from tracker.placement import Placement
-from tracker.points import Pixels, Shape
-from tracker.sdm.face_crop import cut_face
-from tracker.sdm.first_stage import estimate
-from tracker.surroundings import cut_surroundings
 from tracker.tracks.aam_alone import AamTrack
+from tracker.tracks.compressive.classifier import Evidence
 from tracker.tracks.fusion import FusionTrack
 from tracker.tracks.parts import Parts
+from tracker.tracks.surroundings import cut_surroundings
 from tracker.tracks.track import Scene
 
 

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 import torch
 
-from tracker.aam.views import View
-from tracker.alignment import Aligner
-from tracker.head import Head
+from tracker.attributes.head import Head
+from tracker.imaging.network import Network
+from tracker.landmarks.aam.views import View
+from tracker.landmarks.alignment import Aligner
+from tracker.landmarks.sdm.cascade import Cascade
 from tracker.models.folder import VIEW_FILES, Models, decode, encode, write_manifest
-from tracker.network import Network
-from tracker.sdm.cascade import Cascade
 from training.aam import train_views
 from training.cascade import train_cascade
 from training.data import Corpus, DataError, read_corpus

@@ -4,14 +4,24 @@ import numpy as np
 from scipy.sparse.linalg import svds
 from tqdm import tqdm
 
-from tracker.aam.appearance import BANDS, AppearanceModel, band_images, reconstruction_error
-from tracker.aam.fitter import look
-from tracker.aam.shape_model import SIMILARITY_BASES, ShapeModel, displace, similarity_between
-from tracker.aam.views import OVERLAP_DEGREES, YAW_RANGES, Level, View
-from tracker.aam.warp import MODEL_PX, Mesh, soften
-from tracker.head import Head, orientation
-from tracker.kernel import kernel
-from tracker.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
+from tracker.attributes.head import Head, orientation
+from tracker.imaging.kernel import kernel
+from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
+from tracker.landmarks.aam.appearance import (
+    BANDS,
+    AppearanceModel,
+    band_images,
+    reconstruction_error,
+)
+from tracker.landmarks.aam.fitter import look
+from tracker.landmarks.aam.shape_model import (
+    SIMILARITY_BASES,
+    ShapeModel,
+    displace,
+    similarity_between,
+)
+from tracker.landmarks.aam.views import OVERLAP_DEGREES, YAW_RANGES, Level, View
+from tracker.landmarks.aam.warp import MODEL_PX, Mesh, soften
 from training.aam_shape import lay_mesh, train_shape_model
 from training.augment.chance import Chance
 from training.data import Corpus, DataError

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tracker.aam.shape_model import SIMILARITY_BASES, ShapeModel, similarity_between
-from tracker.aam.warp import MODEL_PX, Mesh, locate
-from tracker.points import Shape, as_pairs
+from tracker.imaging.points import Shape, as_pairs
+from tracker.landmarks.aam.shape_model import SIMILARITY_BASES, ShapeModel, similarity_between
+from tracker.landmarks.aam.warp import MODEL_PX, Mesh, locate
 from training.facing import triangulate
 
 # The paper has 8. Blinks, winks and lip shapes come far later in the order of variance.

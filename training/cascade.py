@@ -3,13 +3,13 @@
 import numpy as np
 from tqdm import trange
 
-from tracker.kernel import kernel
-from tracker.network import Network
-from tracker.points import POINT_COUNT, Doubles, Floats, Shape, as_pairs
-from tracker.sdm.cascade import CELL_PX, Cascade, stage_inputs, take_step
-from tracker.sdm.face_crop import FACE_PX
-from tracker.sdm.features import DESCRIPTOR_LENGTH, describe, orientation_maps
-from tracker.sdm.first_stage import estimate
+from tracker.imaging.kernel import kernel
+from tracker.imaging.network import Network
+from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Shape, as_pairs
+from tracker.landmarks.sdm.cascade import CELL_PX, Cascade, stage_inputs, take_step
+from tracker.landmarks.sdm.face_crop import FACE_PX
+from tracker.landmarks.sdm.features import DESCRIPTOR_LENGTH, describe, orientation_maps
+from tracker.landmarks.sdm.first_stage import estimate
 from training.augment.chance import Chance
 from training.data import Corpus
 from training.face_crops import Conditions, FaceCrops

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.placement import Placement
-from tracker.points import POINT_COUNT, Doubles, Pixels, Shape, as_shape
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import POINT_COUNT, Doubles, Pixels, Shape, as_shape
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"}
 # One face in this many is kept from the landmark models, to calibrate confidence on.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from tracker.crops import Crop
-from tracker.detector.scan import pyramid
-from tracker.network import Network
-from tracker.placement import Placement
-from tracker.points import Shape
-from tracker.sdm.face_crop import cut_face
+from tracker.detection.pyramid import pyramid
+from tracker.imaging.crops import Crop
+from tracker.imaging.network import Network
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Shape
+from tracker.landmarks.sdm.face_crop import cut_face
 from training.augment.camera import degrade
 from training.augment.chance import Chance
 from training.data import Corpus, Scene

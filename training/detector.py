@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tracker.detector.cells import GREY_TO_INPUT
+from tracker.detection.cells import GREY_TO_INPUT
 from training.augment.chance import Chance
 from training.data import Corpus
 from training.network_fitting import Residual, convolution, export, fit

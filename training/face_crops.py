@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.placement import Placement
-from tracker.points import MIRRORED, Doubles, Pixels, Shape
-from tracker.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import MIRRORED, Doubles, Pixels, Shape
+from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
 from training.augment.blinks import blink
 from training.augment.camera import degrade
 from training.augment.chance import Chance

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial import Delaunay
 
-from tracker.placement import Placement
-from tracker.points import (
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import (
     LEFT_EYE,
     MIRRORED,
     MOUTH,

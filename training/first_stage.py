@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tracker.network import Network
-from tracker.points import LOWER_EDGES, POINT_COUNT, UPPER_EDGES, Shape, as_pairs, as_shape
-from tracker.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
+from tracker.imaging.network import Network
+from tracker.imaging.points import LOWER_EDGES, POINT_COUNT, UPPER_EDGES, Shape, as_pairs, as_shape
+from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
 from training.augment.chance import Chance
 from training.data import Corpus
 from training.decoys import Decoys

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tracker.head import Head
-from tracker.points import COMPONENTS, MIRRORED, POINT_COUNT, Doubles, Shape, mirrored
+from tracker.attributes.head import Head
+from tracker.imaging.points import COMPONENTS, MIRRORED, POINT_COUNT, Doubles, Shape, mirrored
 
 # Added to the variance of every point, in square face sizes, so that none is trusted blindly.
 _POINT_NOISE = 0.012**2

@@ -5,13 +5,13 @@ import torch
 from torch.nn import functional
 from tqdm import trange
 
-from tracker.alignment import Aligner, Fit
-from tracker.confidence import RIGHT_ERROR, Judge, Signs
-from tracker.crops import Crop, sample
-from tracker.points import Doubles, Pixels
-from tracker.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
-from tracker.sdm.features import similarity
-from tracker.sdm.first_stage import estimate
+from tracker.imaging.crops import Crop, sample
+from tracker.imaging.points import Doubles, Pixels
+from tracker.landmarks.alignment import Aligner, Fit
+from tracker.landmarks.confidence import RIGHT_ERROR, Judge, Signs
+from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
+from tracker.landmarks.sdm.features import similarity
+from tracker.landmarks.sdm.first_stage import estimate
 from training.augment.camera import degrade
 from training.augment.chance import Chance
 from training.data import Corpus

@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from tracker.detector.cells import BOX_UNIT_PX, STRIDE
-from tracker.placement import box_around
-from tracker.points import Doubles, Floats, Pixels
+from tracker.detection.cells import BOX_UNIT_PX, STRIDE
+from tracker.imaging.placement import box_around
+from tracker.imaging.points import Doubles, Floats, Pixels
 from training.augment.camera import degrade
 from training.augment.chance import Chance
 from training.augment.occluders import Occluders, texture

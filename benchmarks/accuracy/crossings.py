@@ -11,7 +11,7 @@ from benchmarks.datasets import Photo, face_on
 from benchmarks.filming import FRAME_MS, HEIGHT, MIDDLE, WIDTH, Camera, Staged
 from benchmarks.tables import Row
 from benchmarks.variants import MakeTracker
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 from training.data import images_in, read_image
 
 CROSSINGS = 50

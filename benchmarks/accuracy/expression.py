@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.datasets import read_video
 from benchmarks.tables import Row
 from tracker import Models, Options, Tracker
-from tracker.placement import Placement
-from tracker.points import (
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import (
     LOWER_EDGES,
     OUTER_EYE_CORNERS,
     POINT_COUNT,

@@ -12,9 +12,9 @@ from benchmarks.datasets import Photo
 from benchmarks.filming import HEIGHT, MIDDLE, WIDTH, Staged
 from benchmarks.tables import Table
 from tracker import Models
-from tracker.alignment import Aligner
-from tracker.placement import Placement
-from tracker.points import Pixels, as_pairs
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Pixels, as_pairs
+from tracker.landmarks.alignment import Aligner
 from training.data import images_in, read_image
 
 _TRIALS_A_PHOTO = 3

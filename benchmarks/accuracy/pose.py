@@ -13,7 +13,7 @@ from benchmarks.datasets import Photo, face_on
 from benchmarks.filming import MIDDLE, Staged
 from benchmarks.tables import Row, Table
 from tracker import Models, Pose, find_faces
-from tracker.points import Doubles, Pixels, Shape, mirrored
+from tracker.imaging.points import Doubles, Pixels, Shape, mirrored
 from training.data import images_in, read_image
 
 _MOST_PAN, _MOST_TILT = 45, 30

@@ -8,7 +8,7 @@ from benchmarks.datasets import Photo, face_on
 from benchmarks.filming import FRAME_MS, MIDDLE, Camera, Staged
 from benchmarks.tables import Table
 from benchmarks.variants import MakeTracker
-from tracker.points import Shape
+from tracker.imaging.points import Shape
 
 _FRAMES, _SETTLING_FRAMES = 60, 10
 

@@ -9,7 +9,7 @@ from benchmarks.datasets import Sequence
 from benchmarks.filming import FRAME_MS
 from benchmarks.tables import Row, Table, mean_row
 from benchmarks.variants import MakeTracker
-from tracker.points import Doubles
+from tracker.imaging.points import Doubles
 
 # Low, because each sequence has its own habit of drawing a box around a face.
 _ON_THE_FACE = 0.15

@@ -21,7 +21,7 @@ from aiortc import (
 )
 
 from service.webrtc.workarounds import listen_on
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 FPS = 30
 _RTP_CLOCK = 90_000

@@ -10,11 +10,11 @@ from benchmarks.filming import FRAME_MS
 from benchmarks.papers.rival_tracks import ROWS
 from benchmarks.tables import Table
 from tracker import Models
-from tracker.alignment import Aligner
 from tracker.clock import Moment
-from tracker.placement import Placement
-from tracker.points import Doubles
-from tracker.search import FOUND_CONFIDENCE
+from tracker.detection.search import FOUND_CONFIDENCE
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Doubles
+from tracker.landmarks.alignment import Aligner
 from tracker.tracks.track import Scene, Status, Track
 
 # Against the true boxes, a fit is also lost when its centre is this many box sizes off.

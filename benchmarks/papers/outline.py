@@ -10,8 +10,8 @@ from benchmarks.datasets import Photo, face_on
 from benchmarks.filming import HEIGHT, MIDDLE, WIDTH, Camera, Staged
 from benchmarks.tables import Table
 from benchmarks.variants import MakeTracker
-from tracker.placement import Placement
-from tracker.points import JAW, Pixels, as_pairs
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import JAW, Pixels, as_pairs
 
 _FRAMES, _SETTLING_FRAMES = 30, 15
 _FACE_PX = 120

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.aam.fitter import Guess, NormalEquations
-from tracker.aam.shape_model import ShapeModel
-from tracker.aam.warp import Mesh, locate
-from tracker.points import POINT_COUNT, Doubles, Floats, Shape
+from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Shape
+from tracker.landmarks.aam.fitter import Guess, NormalEquations
+from tracker.landmarks.aam.shape_model import ShapeModel
+from tracker.landmarks.aam.warp import Mesh, locate
 from training.aam import steepest_descent
 
 

@@ -4,13 +4,18 @@ import cv2
 import numpy as np
 
 from benchmarks.papers.rival_terms import MatchedPointsTerm, WholeAppearanceTerm
-from tracker.aam.fitter import Guess, Term
-from tracker.aam.motion_start import Matches, fit_to_matches, main_direction_weights, match_corners
-from tracker.aam.segmentation import map_placement
-from tracker.crops import Crop, sample
-from tracker.placement import Placement
-from tracker.points import Doubles, Shape
-from tracker.sdm.face_crop import CROP_PX
+from tracker.imaging.crops import Crop, sample
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Doubles, Shape
+from tracker.landmarks.aam.fitter import Guess, Term
+from tracker.landmarks.aam.motion_start import (
+    Matches,
+    fit_to_matches,
+    main_direction_weights,
+    match_corners,
+)
+from tracker.landmarks.aam.segmentation import map_placement
+from tracker.landmarks.sdm.face_crop import CROP_PX
 from tracker.tracks.aam_alone import AamTrack
 from tracker.tracks.parts import Parts
 from tracker.tracks.track import Scene

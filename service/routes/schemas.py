@@ -7,8 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from service.frames import FrameFacts
 from tracker import Box, Options
+from tracker.imaging.points import POINT_COUNT
 from tracker.options import RANGES, Method
-from tracker.points import POINT_COUNT
 from tracker.results import Openness, Pose, State
 
 _DEFAULTS = Options()

@@ -13,7 +13,7 @@ from service.problems import ProblemError, internal_fault
 from service.wire import result_json
 from service.workers import Lane, Workers
 from tracker import FrameError, Models, Options, Result, Tracker
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 logger = logging.getLogger(__name__)
 

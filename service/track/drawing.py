@@ -5,7 +5,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from tracker import Face
-from tracker.points import Doubles
+from tracker.imaging.points import Doubles
 
 _TRACKED_BGR, _COASTING_BGR, _HIDDEN_BGR = (160, 230, 60), (40, 180, 255), (140, 140, 140)
 

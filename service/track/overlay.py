@@ -10,7 +10,7 @@ import numpy as np
 
 from service.track.drawing import draw_face
 from tracker import Result
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 _TICKS_PER_MS = 90
 _TIME_BASE = Fraction(1, 1000 * _TICKS_PER_MS)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from service.wire import result_json
 from tracker import Face, Result
-from tracker.points import POINT_COUNT
+from tracker.imaging.points import POINT_COUNT
 
 _FRAME_COLUMNS = ["frame", "timestamp_ms", "width", "height"]
 _FACE_COLUMNS = ["id", "state", "confidence", "box_x", "box_y", "box_width", "box_height"]

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from natsort import natsorted
 
 from service.decoding import DecodeError, decode_image, decode_video_frame, inspect_image
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 # The last line's formats cannot be read. They are listed so that they are refused, not passed over.
 _IMAGE_SUFFIXES = {

@@ -12,7 +12,7 @@ import av
 from service.budget import BYTES_PER_PIXEL
 from service.decoding import DecodeError, decode_video_frame
 from service.metrics import Transport
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 
 _RTP_TICKS_PER_MS = 90
 _RTP_WRAP = 1 << 32

@@ -4,7 +4,7 @@ import pytest
 from benchmarks.datasets import Photo
 from tests.samples import ASTRONAUT, CARPHONE, HOPPER, frames_of
 from tracker import find_faces, load_models
-from tracker.points import as_shape
+from tracker.imaging.points import as_shape
 
 
 def _portrait(path):

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.datasets import face_on
 from benchmarks.filming import HEIGHT, MIDDLE, WIDTH, Staged
-from tracker.points import as_shape
+from tracker.imaging.points import as_shape
 
 WALL = np.full((HEIGHT, WIDTH, 3), 110, np.uint8)
 

@@ -6,13 +6,18 @@ from hypothesis import strategies as st
 
 from benchmarks.papers.outline import before_bars
 from tests.tracker.stage import head
-from tracker.aam.motion_start import main_direction_weights, motion_start
-from tracker.aam.segmentation import Segmenter, chamfer_distance, fill_holes, map_placement
-from tracker.aam.shape_model import project
-from tracker.aam.views import FRONT, choose_view
-from tracker.placement import Placement
-from tracker.points import COMPONENTS, LOWER_EDGES, UPPER_EDGES
-from tracker.surroundings import cut_surroundings
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import COMPONENTS, LOWER_EDGES, UPPER_EDGES
+from tracker.landmarks.aam.motion_start import main_direction_weights, motion_start
+from tracker.landmarks.aam.segmentation import (
+    Segmenter,
+    chamfer_distance,
+    fill_holes,
+    map_placement,
+)
+from tracker.landmarks.aam.shape_model import project
+from tracker.landmarks.aam.views import FRONT, choose_view
+from tracker.tracks.surroundings import cut_surroundings
 
 
 def test_every_view_has_orthonormal_bases(models):

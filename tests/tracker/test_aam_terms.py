@@ -6,19 +6,19 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from benchmarks.papers.rival_terms import MatchedPointsTerm, WholeAppearanceTerm
-from tracker.aam.appearance import AppearanceTerm, appearance_of
-from tracker.aam.constraints import KnownPointsTerm, ShapePriorTerm
-from tracker.aam.fitter import NormalEquations, fit, look, solve
-from tracker.aam.outline import DOUBT_PX, OutlineTerm
-from tracker.aam.segmentation import MAP_PX, chamfer_distance, map_placement
-from tracker.aam.shape_model import displace, parameters, project
-from tracker.aam.temporal import DARK_LEVEL, PATCH_PX, FittedFrame, patch_gains
-from tracker.aam.views import FRONT
-from tracker.aam.warp import soften
-from tracker.crops import sample
-from tracker.placement import Placement
-from tracker.points import JAW, POINT_COUNT
-from tracker.sdm.face_crop import CROP_CENTRE, CROP_PX, cut_face
+from tracker.imaging.crops import sample
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import JAW, POINT_COUNT
+from tracker.landmarks.aam.appearance import AppearanceTerm, appearance_of
+from tracker.landmarks.aam.constraints import KnownPointsTerm, ShapePriorTerm
+from tracker.landmarks.aam.fitter import NormalEquations, fit, look, solve
+from tracker.landmarks.aam.outline import DOUBT_PX, OutlineTerm
+from tracker.landmarks.aam.segmentation import MAP_PX, chamfer_distance, map_placement
+from tracker.landmarks.aam.shape_model import displace, parameters, project
+from tracker.landmarks.aam.temporal import DARK_LEVEL, PATCH_PX, FittedFrame, patch_gains
+from tracker.landmarks.aam.views import FRONT
+from tracker.landmarks.aam.warp import soften
+from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, cut_face
 
 
 @pytest.fixture(scope="module")

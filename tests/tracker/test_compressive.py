@@ -2,10 +2,15 @@ import numpy as np
 import pytest
 
 from tests.tracker.stage import head
-from tracker.compressive.classifier import Classifier, Evidence
-from tracker.compressive.features import BOX_PX, MEASUREMENT_MATRIX, compress, gradient_integrals
-from tracker.placement import Placement
-from tracker.surroundings import cut_surroundings
+from tracker.imaging.placement import Placement
+from tracker.tracks.compressive.classifier import Classifier, Evidence
+from tracker.tracks.compressive.features import (
+    BOX_PX,
+    MEASUREMENT_MATRIX,
+    compress,
+    gradient_integrals,
+)
+from tracker.tracks.surroundings import cut_surroundings
 
 
 def _evidence(staged, centre):

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from tracker.head import measure
-from tracker.points import as_shape, mirrored
+from tracker.attributes.head import measure
+from tracker.imaging.points import as_shape, mirrored
 from training.head import factorise
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)

@@ -12,12 +12,12 @@ from typing import Any, TypeVar, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.aam.views import YAW_RANGES, View
-from tracker.confidence import Judge
+from tracker.attributes.head import Head
 from tracker.errors import ModelError
-from tracker.head import Head
-from tracker.network import Network
-from tracker.sdm.cascade import Cascade
+from tracker.imaging.network import Network
+from tracker.landmarks.aam.views import YAW_RANGES, View
+from tracker.landmarks.confidence import Judge
+from tracker.landmarks.sdm.cascade import Cascade
 
 FORMAT = 1
 MANIFEST = "manifest.json"

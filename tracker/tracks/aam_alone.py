@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceTerm, relative_error
-from tracker.aam.constraints import KnownPointsTerm, ShapePriorTerm
-from tracker.aam.fitter import Guess, Term, fit, look
-from tracker.aam.motion_start import motion_start
-from tracker.aam.outline import OutlineTerm
-from tracker.aam.segmentation import Segmenter
-from tracker.aam.shape_model import project, similarity_between
-from tracker.aam.temporal import FittedFrame
-from tracker.aam.views import FRONT, View, choose_view
-from tracker.aam.warp import soften
-from tracker.alignment import Aligner, Fit
-from tracker.crops import Crop
-from tracker.head import orientation
-from tracker.placement import Placement
-from tracker.points import COMPONENTS, POINT_COUNT, Shape
-from tracker.sdm.face_crop import cut_face
-from tracker.sdm.first_stage import estimate
-from tracker.search import FOUND_CONFIDENCE
+from tracker.attributes.head import orientation
+from tracker.detection.search import FOUND_CONFIDENCE
+from tracker.imaging.crops import Crop
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import COMPONENTS, POINT_COUNT, Shape
+from tracker.landmarks.aam.appearance import AppearanceTerm, relative_error
+from tracker.landmarks.aam.constraints import KnownPointsTerm, ShapePriorTerm
+from tracker.landmarks.aam.fitter import Guess, Term, fit, look
+from tracker.landmarks.aam.motion_start import motion_start
+from tracker.landmarks.aam.outline import OutlineTerm
+from tracker.landmarks.aam.segmentation import Segmenter
+from tracker.landmarks.aam.shape_model import project, similarity_between
+from tracker.landmarks.aam.temporal import FittedFrame
+from tracker.landmarks.aam.views import FRONT, View, choose_view
+from tracker.landmarks.aam.warp import soften
+from tracker.landmarks.alignment import Aligner, Fit
+from tracker.landmarks.sdm.face_crop import cut_face
+from tracker.landmarks.sdm.first_stage import estimate
 from tracker.tracks.parts import Parts
 from tracker.tracks.track import Scene, Status, Track
 

@@ -3,12 +3,12 @@
 import math
 
 from tracker.clock import Moment
-from tracker.compressive.classifier import Evidence
-from tracker.compressive.follower import Follower
-from tracker.crops import Crop
-from tracker.points import Pixels
-from tracker.surroundings import likeness
+from tracker.imaging.crops import Crop
+from tracker.imaging.points import Pixels
+from tracker.tracks.compressive.classifier import Evidence
+from tracker.tracks.compressive.follower import Follower
 from tracker.tracks.course import Course
+from tracker.tracks.surroundings import likeness
 
 # CT's score must gain this much for each pixel that it strays from the motion estimate.
 _RELUCTANCE = 0.03

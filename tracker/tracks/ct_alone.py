@@ -2,12 +2,12 @@
 
 import math
 
-from tracker.alignment import Aligner, Fit
-from tracker.compressive.classifier import Evidence
-from tracker.compressive.follower import Follower
-from tracker.points import Shape
-from tracker.surroundings import cut_surroundings
+from tracker.imaging.points import Shape
+from tracker.landmarks.alignment import Aligner, Fit
+from tracker.tracks.compressive.classifier import Evidence
+from tracker.tracks.compressive.follower import Follower
 from tracker.tracks.parts import Parts
+from tracker.tracks.surroundings import cut_surroundings
 from tracker.tracks.track import Scene, Status, Track
 
 # The box is given up when the classifier has called it background for this long.

@@ -1,18 +1,18 @@
 """The whole pipeline for one face: Algorithm 1 of the fusion paper, with the AAM inside it."""
 
-from tracker.aam.motion_start import motion_start
-from tracker.aam.views import FRONT
-from tracker.alignment import Aligner, Fit
 from tracker.clock import Moment
-from tracker.compressive.classifier import Evidence
-from tracker.crops import Crop
-from tracker.detector.detections import Detection
-from tracker.placement import Placement, head_offset
-from tracker.points import Shape
-from tracker.surroundings import cut_surroundings
+from tracker.detection.detections import Detection
+from tracker.imaging.crops import Crop
+from tracker.imaging.placement import Placement, head_offset
+from tracker.imaging.points import Shape
+from tracker.landmarks.aam.motion_start import motion_start
+from tracker.landmarks.aam.views import FRONT
+from tracker.landmarks.alignment import Aligner, Fit
 from tracker.tracks.bridge import Bridge
+from tracker.tracks.compressive.classifier import Evidence
 from tracker.tracks.parts import Parts
 from tracker.tracks.skin import Skin
+from tracker.tracks.surroundings import cut_surroundings
 from tracker.tracks.track import Scene, Status, Track
 
 # Landmarks are kept down to the first confidence, and taken up again from the second.

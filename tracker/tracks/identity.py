@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from tracker.alignment import Fit
-from tracker.kernel import short_kernel
-from tracker.points import Floats
+from tracker.imaging.kernel import short_kernel
+from tracker.imaging.points import Floats
+from tracker.landmarks.alignment import Fit
 
 _LOOKS_MS, _SIZE_MS = 700.0, 150.0
 # A half-hidden or turned face says little about who it is, and is remembered this much slower.

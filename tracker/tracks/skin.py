@@ -4,20 +4,28 @@ import math
 
 import numpy as np
 
-from tracker.aam.appearance import AppearanceTerm, relative_error
-from tracker.aam.constraints import KnownPointsTerm
-from tracker.aam.fitter import Term, fit, look
-from tracker.aam.outline import OutlineTerm
-from tracker.aam.segmentation import Segmentation, Segmenter
-from tracker.aam.shape_model import similarity_between
-from tracker.aam.temporal import FittedFrame
-from tracker.aam.views import View
-from tracker.aam.warp import soften
-from tracker.alignment import Fit
-from tracker.kernel import short_kernel
-from tracker.placement import Placement
-from tracker.points import LOWER_EDGES, MOUTH, POINT_COUNT, UPPER_EDGES, Doubles, Pixels, Shape
-from tracker.sdm.face_crop import FACE_PX
+from tracker.imaging.kernel import short_kernel
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import (
+    LOWER_EDGES,
+    MOUTH,
+    POINT_COUNT,
+    UPPER_EDGES,
+    Doubles,
+    Pixels,
+    Shape,
+)
+from tracker.landmarks.aam.appearance import AppearanceTerm, relative_error
+from tracker.landmarks.aam.constraints import KnownPointsTerm
+from tracker.landmarks.aam.fitter import Term, fit, look
+from tracker.landmarks.aam.outline import OutlineTerm
+from tracker.landmarks.aam.segmentation import Segmentation, Segmenter
+from tracker.landmarks.aam.shape_model import similarity_between
+from tracker.landmarks.aam.temporal import FittedFrame
+from tracker.landmarks.aam.views import View
+from tracker.landmarks.aam.warp import soften
+from tracker.landmarks.alignment import Fit
+from tracker.landmarks.sdm.face_crop import FACE_PX
 from tracker.tracks.parts import Parts
 
 # Weights beside the temporal term's, which is one.

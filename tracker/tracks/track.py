@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.alignment import Aligner, Fit
+from tracker.attributes.reporting import face_box, tracked_face
 from tracker.clock import Moment
-from tracker.crops import Crop
-from tracker.detector.detections import Detection, detect
-from tracker.placement import Placement
-from tracker.points import POINT_COUNT, Doubles, Pixels, Shape
-from tracker.reporting import face_box, tracked_face
+from tracker.detection.detections import Detection, detect
+from tracker.detection.search import FOUND_CONFIDENCE
+from tracker.imaging.crops import Crop
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import POINT_COUNT, Doubles, Pixels, Shape
+from tracker.landmarks.alignment import Aligner, Fit
+from tracker.landmarks.smoothing import smooth
 from tracker.results import Face
-from tracker.search import FOUND_CONFIDENCE
-from tracker.smoothing import smooth
-from tracker.surroundings import cut_surroundings
 from tracker.tracks.identity import STRANGER_RESEMBLANCE, Identity
 from tracker.tracks.parts import Parts
+from tracker.tracks.surroundings import cut_surroundings
 from tracker.tracks.whereabouts import Whereabouts
 
 # How long an id is kept for a face that is neither tracked nor coasting.

@@ -3,9 +3,9 @@
 import math
 
 from tracker.clock import Moment
-from tracker.crops import Crop, cut_around
-from tracker.placement import Placement
-from tracker.points import Pixels
+from tracker.imaging.crops import Crop, cut_around
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Pixels
 from tracker.tracks.course import Course
 
 _PACE_MS = 500.0

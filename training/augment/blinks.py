@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from tracker.points import LEFT_EYE, RIGHT_EYE, Indices, Pixels, Shape
+from tracker.imaging.points import LEFT_EYE, RIGHT_EYE, Indices, Pixels, Shape
 from training.augment.chance import Chance
 from training.data import LabelledFace
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from tracker.points import Pixels
+from tracker.imaging.points import Pixels
 from training.augment.chance import Chance
 
 _LEVELS = np.arange(256) / 255

@@ -5,7 +5,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from tracker.points import Pixels, as_pairs
+from tracker.imaging.points import Pixels, as_pairs
 from training.augment.chance import Chance
 from training.augment.warping import Affine, blend
 from training.data import Corpus, Scene

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from tracker.points import Pixels, Shape
+from tracker.imaging.points import Pixels, Shape
 
 
 class Affine(NamedTuple):

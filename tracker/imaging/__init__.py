@@ -1,0 +1,1 @@
+"""Crops, placements, the point scheme, kernels, and running a network."""

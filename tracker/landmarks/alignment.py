@@ -1,0 +1,103 @@
+"""Putting 68 points on the face near a placement, and judging the result."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.attributes.head import orientation
+from tracker.imaging.crops import Crop
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
+from tracker.landmarks.aam.appearance import relative_error
+from tracker.landmarks.aam.fitter import look
+from tracker.landmarks.aam.views import choose_view
+from tracker.landmarks.aam.warp import soften
+from tracker.landmarks.confidence import Signs
+from tracker.landmarks.sdm.cascade import descend
+from tracker.landmarks.sdm.face_crop import CROP_CENTRE, FACE_PX, cut_face
+from tracker.landmarks.sdm.features import similarity
+from tracker.landmarks.sdm.first_stage import Estimate, estimate
+from tracker.models.folder import Models
+
+_MOST_CROPS = 3
+# Within this shift and this change of axis, the face is placed as the cascade was trained.
+_SETTLED_SHIFT, _SETTLED_AXIS = 0.06, 0.11
+# Under this logit there is no face, and the later stages would be wasted.
+_HOPELESS_LOGIT = -3.0
+_CLEAR_SHARE, _CLEAR_LOGIT = 0.85, 6.5
+
+
+class Fit(NamedTuple):
+    crop: Crop
+    on_crop: Shape
+    shape: Shape
+    """In frame pixels."""
+    placement: Placement
+    visibility: Doubles
+    template: Floats
+    signs: Signs
+    confidence: float
+    view: int
+    is_clear: bool
+    """Whether the whole face is in plain view."""
+
+
+class Aligner(NamedTuple):
+    models: Models
+    asks_aam: bool = True
+
+    def align(
+        self,
+        frame: Pixels,
+        start: Placement,
+        template: Floats | None = None,
+        view: int | None = None,
+        least_logit: float = _HOPELESS_LOGIT,
+    ) -> Fit | None:
+        """None if nothing there is like a face. `template` and `view` are the last frame's."""
+        for _ in range(_MOST_CROPS):
+            crop = cut_face(frame, start)
+            first = estimate(self.models.first_stage, crop.pixels)
+            if first.face_logit < max(least_logit, _HOPELESS_LOGIT):
+                return None
+            centre, axis = Placement.of_shape(first.shape)
+            shift, change = abs(centre - CROP_CENTRE) / FACE_PX, abs(axis / FACE_PX - 1)
+            if shift < _SETTLED_SHIFT and change < _SETTLED_AXIS:
+                break
+            start = Placement(crop.to_frame(centre), crop.step * axis)
+        return self.refine(crop, first, template, view)
+
+    def refine(self, crop: Crop, first: Estimate, previous: Floats | None, view: int | None) -> Fit:
+        models = self.models
+        on_crop, template = descend(models.cascade, crop.pixels, first.shape, first.visibility)
+        view = choose_view(orientation(models.head.to_camera, on_crop)[0], view)
+        visible_share = first.visibility.sum() / POINT_COUNT
+        is_clear = visible_share > _CLEAR_SHARE and first.face_logit > _CLEAR_LOGIT
+        appearance_error = math.nan
+        if self.asks_aam and not is_clear:  # a second opinion changes nothing about a clear face
+            model, (mesh, appearance), _ = models.views[view]
+            warped = look(model, mesh, soften(crop.pixels), on_crop).warped
+            appearance_error = relative_error(appearance, warped)
+        signs = Signs(
+            first.face_logit,
+            first.log_error,
+            math.log(np.abs(on_crop - first.shape).sum() / POINT_COUNT + 0.1),
+            visible_share,
+            math.nan if previous is None else similarity(previous, template),
+            appearance_error,
+        )
+        shape, confidence = crop.to_frame(on_crop), models.judge.confidence(signs)
+        placement = Placement.of_shape(shape)
+        return Fit(
+            crop,
+            on_crop,
+            shape,
+            placement,
+            first.visibility,
+            template,
+            signs,
+            confidence,
+            view,
+            is_clear,
+        )

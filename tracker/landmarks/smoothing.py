@@ -1,0 +1,52 @@
+"""A speed-adaptive filter. It works on what is left once the head's own motion is taken out,
+so a moving head is smoothed as much as a still one and does not lag."""
+
+import math
+
+import numpy as np
+
+from tracker.imaging.kernel import short_kernel, subroutine
+from tracker.imaging.points import Shape
+from tracker.landmarks.aam.shape_model import similarity_between
+
+# Where each part begins and ends. A part follows at once when any of its points clearly moves.
+_PARTS = np.array([0, 17, 27, 36, 42, 48, 68])
+# At full strength: the changes, in face sizes, that are half believed, for the whole head and
+# for each part; and how long a change too small to believe takes to come through.
+_HEAD_NOISE = 0.002
+_PART_NOISE = np.array([0.03, 0.02, 0.016, 0.007, 0.007, 0.007])
+_SETTLING_MS = 600.0
+
+
+def smooth(shown: Shape, measured: Shape, size: float, elapsed_ms: float, strength: float) -> Shape:
+    """The next shape to show. `size` is the face's."""
+    if not strength:
+        return measured
+    least_gain = 1 - math.exp(-elapsed_ms / (_SETTLING_MS * strength))
+    return _smooth(shown, measured, size * strength, least_gain)
+
+
+@subroutine
+def _gain(squared_change: float, noise: float, least: float) -> float:
+    return least + (1 - least) * squared_change**2 / (squared_change**2 + noise**4)
+
+
+@short_kernel
+def _smooth(shown: Shape, measured: Shape, noise_scale: float, least_gain: float) -> Shape:
+    shift, axis = similarity_between(shown, measured)
+    smoothed, head_change = np.empty_like(shown), 0.0
+    for point in shown:
+        move = shift + (axis - 1) * point
+        head_change += (move.real**2 + move.imag**2) / len(shown)
+    head_gain = _gain(head_change, _HEAD_NOISE * noise_scale, 2 * least_gain / (1 + least_gain))
+    for part in range(len(_PART_NOISE)):
+        change = 0.0
+        for index in range(_PARTS[part], _PARTS[part + 1]):
+            rest = measured[index] - shift - axis * shown[index]
+            change = max(change, rest.real**2 + rest.imag**2)
+        gain = _gain(change, _PART_NOISE[part] * noise_scale, least_gain)
+        for index in range(_PARTS[part], _PARTS[part + 1]):
+            carried = shift + axis * shown[index]
+            smoothed[index] = shown[index] + head_gain * (carried - shown[index])
+            smoothed[index] += gain * (measured[index] - carried)
+    return smoothed
