@@ -5,13 +5,9 @@ from typing import Protocol, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from service.budget import BYTES_PER_COPIED_PIXEL, BYTES_PER_PIXEL
-from service.decoding import (
-    PixelFormat,
-    TooManyPixelsError,
-    decode_image,
-    decode_pixels,
-    inspect_image,
-)
+from service.media.errors import TooManyPixelsError
+from service.media.images import decode_image, inspect_image
+from service.media.pixels import PixelFormat, decode_pixels
 from service.metrics import Transport
 from service.multipart import uploaded_file
 from tracker.imaging.points import Pixels

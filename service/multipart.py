@@ -4,7 +4,7 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from service.decoding import DecodeError
+from service.media.errors import DecodeError
 
 _MAX_PARTS = 32
 _MEND = "send the image as the bare body, or as one file of a form (with curl, -F image=@FILE)"

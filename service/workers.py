@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 from service import metrics
 from service.budget import Budget, Claim, Share
-from service.decoding import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.frames import Frame
+from service.media.errors import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.problems import ProblemError
 from service.settings import MEGA, Settings
 from service.threads import Threads

@@ -10,7 +10,8 @@ from typing import NamedTuple, cast
 import av
 
 from service.budget import BYTES_PER_PIXEL
-from service.decoding import DecodeError, decode_video_frame
+from service.media.errors import DecodeError
+from service.media.pixels import decode_video_frame
 from service.metrics import Transport
 from tracker.imaging.points import Pixels
 

@@ -13,15 +13,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.decoding import (
-    DecodeError,
-    PixelFormat,
-    TooManyPixelsError,
-    UnsupportedFormatError,
-    decode_image,
-    decode_pixels,
-    inspect_image,
-)
+from service.media.errors import DecodeError, TooManyPixelsError, UnsupportedFormatError
+from service.media.images import decode_image, inspect_image
+from service.media.pixels import PixelFormat, decode_pixels
 from tests.inputs.forms import COLOURLESS, FORMS, LOSSLESS, jpeg, raw, saved
 from tests.samples import ASTRONAUT, CARPHONE
 

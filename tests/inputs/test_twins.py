@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from service.decoding import PixelFormat, decode_image, decode_pixels, inspect_image
+from service.media.images import decode_image, inspect_image
+from service.media.pixels import PixelFormat, decode_pixels
 from tests.inputs.forms import FORMS, LOSSLESS, raw
 from tests.samples import ASTRONAUT
 from tracker import Tracker

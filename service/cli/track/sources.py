@@ -12,7 +12,9 @@ import numpy as np
 from av.container import InputContainer
 from natsort import natsorted
 
-from service.decoding import DecodeError, decode_image, decode_video_frame, inspect_image
+from service.media.errors import DecodeError
+from service.media.images import decode_image, inspect_image
+from service.media.pixels import decode_video_frame
 from tracker.imaging.points import Pixels
 
 # The last line's formats cannot be read. They are listed so that they are refused, not passed over.

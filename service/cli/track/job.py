@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from service.track.overlay import OverlayVideo
-from service.track.records import RECORD_FORMATS, open_records
-from service.track.sources import FileError, open_source
+from service.cli.track.records import RECORD_FORMATS, open_records
+from service.cli.track.sources import FileError, open_source
+from service.media.overlay import OverlayVideo
 from tracker import Options, Tracker, load_models
 
 

@@ -8,7 +8,7 @@ import av
 import cv2
 import numpy as np
 
-from service.track.drawing import draw_face
+from service.media.drawing import draw_face
 from tracker import Result
 from tracker.imaging.points import Pixels
 

@@ -10,8 +10,8 @@ from importlib.metadata import version
 
 # Each command is a module with `add_arguments` and `run`.
 _COMMANDS = {
-    "serve": ("service.serve", "run the face-tracking service"),
-    "track": ("service.track.command", "track the faces in a video, an image or a folder"),
+    "serve": ("service.cli.serve", "run the face-tracking service"),
+    "track": ("service.cli.track.command", "track the faces in a video, an image or a folder"),
 }
 
 
@@ -36,7 +36,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     exit_code: int = arguments.run(arguments)
     return exit_code
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from service.track.job import track_input
-from service.track.sources import FileError
+from service.cli.track.job import track_input
+from service.cli.track.sources import FileError
 from tracker import TrackerError
 
 
