@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from tracker.attributes.reporting import tracked_face
+from tracker.checkpoints import checkpoint
 from tracker.checks import checked_frame
 from tracker.detection.pyramid import pyramid
 from tracker.detection.search import Sighting, sightings
@@ -43,6 +44,7 @@ def find_faces(
 
 
 def _face(number: int, sighting: Sighting, models: Models, image: Pixels) -> Face:
+    checkpoint()
     (detection, fit, logit), (height, width) = sighting, image.shape[:2]
     if fit is None:
         return Face(number, "detected", 1 / (1 + math.exp(-logit)), detection.box)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tracker.checkpoints import checkpoint
 from tracker.detection.detections import Detection, strongest
 from tracker.detection.pyramid import Tile
 from tracker.imaging.placement import Placement
@@ -43,11 +44,9 @@ def sightings(
     """Faces apart from the `known`, largest first. A level is scanned only once it is needed."""
     taken, waiting = list(known), []
     for tiles in levels:
-        waiting += [
-            d
-            for tile in tiles
-            for d in tile.detect(aligner.models.detector, frame, _CANDIDATE_LOGIT)
-        ]
+        for tile in tiles:
+            checkpoint()
+            waiting += tile.detect(aligner.models.detector, frame, _CANDIDATE_LOGIT)
         # Smaller ones wait, since the next level sees them better and may hold larger faces.
         least_px = tiles[0].smallest_face_px
         ready = [d for d in strongest(waiting) if d.placement.size >= least_px]
@@ -60,6 +59,7 @@ def _confirmed(
     aligner: Aligner, frame: Pixels, detections: list[Detection], taken: list[Placement]
 ) -> Iterator[Sighting]:
     for detection in sorted(detections, key=lambda d: -d.placement.size):
+        checkpoint()
         start = detection.placement
         if any(start.coincides(place) for place in taken):
             continue
