@@ -9,12 +9,17 @@ from contextlib import suppress
 from numba.core.event import Event, Listener, install_listener
 
 from tracker import Models, warm_up
+from tracker.imaging.kernel import can_cache
 
 logger = logging.getLogger(__name__)
 
 
 def load_kernels(models: Models) -> None:
     """Compiling keeps 150 MB for good, so child processes do it, into numba's cache."""
+    if not can_cache():
+        logger.warning("compiling the tracker, as at every start: set a writable NUMBA_CACHE_DIR")
+        warm_up(models)
+        return
     with suppress(_NotCachedError), install_listener("numba:compile", _NoCompiling()):
         warm_up(models)
         return

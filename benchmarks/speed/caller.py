@@ -90,7 +90,7 @@ def _measure(job: Job, make_step: Callable[[Job], Step]) -> Cost:
 
 
 if __name__ == "__main__":
-    cv2.setNumThreads(0)  # the tracker does this itself, and the peer gets the same
+    cv2.setNumThreads(0)  # its spinning would count against either side
     for line in sys.stdin:
         cost = _measure(Job(**json.loads(line)), {"ours": _ours, "peer": _peer}[sys.argv[1]])
         print(json.dumps(asdict(cost)), flush=True)

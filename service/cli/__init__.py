@@ -19,6 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else list(argv)
     # Our matrices are small, so BLAS threads would only spin. numpy reads this when imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # and so would OpenCV's
 
     parser = argparse.ArgumentParser(prog="steadyface", description="Track faces in video.")
     parser.add_argument("--version", action="version", version=version("steadyface"))

@@ -28,11 +28,6 @@ print(sorted(compiled() - warm))
 """
 
 
-def test_opencv_starts_no_pool_beside_the_tracker():
-    program = "import cv2, tracker; print(cv2.getNumThreads())"
-    assert int(subprocess.check_output([sys.executable, "-c", program])) == 1
-
-
 def test_nothing_is_left_to_compile_after_warm_up():
     command = [sys.executable, "-c", COUNT_NEW_KERNELS, CARPHONE]
     assert subprocess.check_output(command, text=True).strip() == "[]"
