@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
+from service.cli.signals import on_stop
+
 # Each command is a module with `add_arguments` and `run`.
 _COMMANDS = {
     "serve": ("service.cli.serve", "run the face-tracking service"),
-    "track": ("service.cli.track.command", "track the faces in a video, an image or a folder"),
+    "track": ("service.cli.track.command", "track the faces in a video, a camera or images"),
 }
 
 
@@ -29,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Only the chosen command is imported: neither should wait for the other's libraries.
         if words[:1] == [name]:
             gc.disable()  # imports make no garbage, and looking for it would slow the start
-            command = import_module(module_name)
+            with on_stop():
+                command = import_module(module_name)
             gc.freeze()
             gc.enable()
             command.add_arguments(command_parser)

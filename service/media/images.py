@@ -9,35 +9,55 @@ from typing import cast
 import cv2
 import numpy as np
 from cv2.typing import MatLike
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
+from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
+from PIL.GifImagePlugin import GifImageFile
+from PIL.ImageFile import ImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.PpmImagePlugin import PpmImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
+from pillow_heif.as_plugin import HeifImageFile
 
+from service.media.deep import deep_pixels
 from service.media.errors import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.media.pixels import from_rgb
+from service.media.sizes import check_size
 from tracker.imaging.points import Pixels
 
+
+class _JpegHeader(JpegImageFile):
+    def getexif(self) -> Image.Exif:
+        """OpenCV applies the orientation. Pillow wants only the DPI, and fails if it is damaged."""
+        return Image.Exif()
+
+
+def _open_avif(file: io.BytesIO) -> ImageFile:
+    """AVIF keeps its orientation elsewhere, so the EXIF item, which may be damaged, is hidden."""
+    return AvifImageFile(
+        io.BytesIO(re.sub(rb"(?s)(infe\x02.{7})Exif", rb"\1skip", file.read(), count=1))
+    )
+
+
 # Readers are called directly: `Image.open` would apply a pixel limit of its own before ours.
-_READABLE: dict[str, tuple[bytes, Callable[[io.BytesIO], Image.Image]]] = {
-    "JPEG": (rb"\xff\xd8", JpegImageFile),
+_READABLE: dict[str, tuple[bytes, Callable[[io.BytesIO], ImageFile]]] = {
+    "JPEG": (rb"\xff\xd8", _JpegHeader),
     "PNG": (rb"\x89PNG", PngImageFile),
     "WebP": (rb"RIFF....WEBP", WebPImageFile),
     "BMP": (rb"BM", BmpImageFile),
     "TIFF": (rb"II[*+]\0|MM\0[*+]", TiffImageFile),
     "PNM": (rb"P[56]\s", PpmImageFile),
+    "GIF": (rb"GIF8", GifImageFile),
+    "AVIF": (rb"....ftyp(.{4}){0,8}avi[fs]", _open_avif),
+    "HEIC": (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", HeifImageFile),
 }
 _CONVERT = f"convert it to one of {', '.join(_READABLE)}"
 _SEND_BYTES = "give the image file's own bytes (with curl, --data-binary @FILE)"
 
 # What people send by mistake: how it starts, its name and the mend. The first match counts.
 _MISTAKES = [
-    (rb"....ftyp(avif|avis)", "an AVIF image", _CONVERT),
-    (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", "a HEIC image", _CONVERT),
-    (rb"GIF8", "a GIF image", _CONVERT),
     (rb"\xff\x0a|\0\0\0\x0cJXL ", "a JPEG XL image", _CONVERT),
     (rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ", "a JPEG 2000 image", _CONVERT),
     (rb"%PDF", "a PDF document", _CONVERT),
@@ -59,6 +79,18 @@ _SIGNATURE_BYTES = 256
 # Each scan of a progressive JPEG is a pass over all its pixels. Encoders write about ten.
 _MAX_JPEG_SCANS = 500
 
+# What sets a picture upright, for each EXIF orientation. Pillow's own `exif_transpose` also writes
+# the EXIF back, and fails when any other tag is damaged.
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
 
 @dataclass(frozen=True, slots=True)
 class ImageHeader:
@@ -71,18 +103,15 @@ def inspect_image(data: bytes, max_pixels: int) -> ImageHeader:
     """Name the format and check the size, without decoding a pixel."""
     name = _format_of(data)
     try:
-        image = _READABLE[name][1](io.BytesIO(data))
-    except Image.DecompressionBombError as error:  # The WebP reader has a ceiling of its own.
+        image = _open(data, name)
+    except Image.DecompressionBombError as error:  # Some readers have a ceiling of their own.
         raise TooManyPixelsError(
             f"the image has too many pixels, and the limit is {max_pixels:,}; scale it down"
         ) from error
     except Exception as error:  # Pillow's parsers fail on damaged input in every way.
         raise _damaged(name) from error
     width, height = image.size
-    if width * height > max_pixels:
-        raise TooManyPixelsError(
-            f"the image has {width}x{height} pixels, and the limit is {max_pixels:,}; scale it down"
-        )
+    check_size("the image", width, height, max_pixels)
     if image.info.get("progressive") and data.count(b"\xff\xda") > _MAX_JPEG_SCANS:
         raise DecodeError(
             f"the progressive JPEG has over {_MAX_JPEG_SCANS} scans; save it again as a plain JPEG"
@@ -97,13 +126,26 @@ def decode_image(data: bytes, header: ImageHeader, *, colour: bool) -> Pixels:
             mode = cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE
             frame = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
         else:
-            # The parser that vouched for the size also decodes, so no second one can disagree.
-            frame = _from_pillow(_READABLE[header.format][1](io.BytesIO(data)), colour)
+            frame = _from_pillow(data, header, colour)
     except Exception as error:
         raise _damaged(header.format) from error
     if frame is None:
         raise _damaged(header.format)
     return cast(Pixels, frame)
+
+
+def is_animation(data: bytes, header: ImageHeader) -> bool:
+    """Whether more frames follow the one that `decode_image` gives. Pages and bursts are not."""
+    if header.format not in ("AVIF", "GIF", "PNG", "WebP"):
+        return False
+    try:
+        return bool(getattr(_open(data, header.format), "is_animated", False))
+    except Exception as error:
+        raise _damaged(header.format) from error
+
+
+def _open(data: bytes, name: str) -> ImageFile:
+    return _READABLE[name][1](io.BytesIO(data))
 
 
 def _format_of(data: bytes) -> str:
@@ -129,9 +171,20 @@ def _damaged(name: str) -> DecodeError:
     )
 
 
-def _from_pillow(image: Image.Image, colour: bool) -> MatLike:
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip rather than scale
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+def _from_pillow(data: bytes, header: ImageHeader, colour: bool) -> MatLike:
+    # The parser that vouched for the size also decodes, so no second one can disagree.
+    file = _open(data, header.format)
+    deep = deep_pixels(file, data)
+    image = file if deep is None else Image.fromarray(deep)
+    image.load()
+    if (turn := _turn_of(file)) is not None:
+        image = image.transpose(turn)
     image.info.pop("transparency", None)  # The colour under transparent pixels is kept.
     return from_rgb(np.asarray(image if image.mode == "RGB" else image.convert("RGB")), colour)
+
+
+def _turn_of(file: ImageFile) -> Image.Transpose | None:
+    try:
+        return _UPRIGHT.get(file.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Viewers show a picture with damaged EXIF as it is stored.
+        return None

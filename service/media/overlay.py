@@ -28,6 +28,7 @@ class OverlayVideo:
         # Reordered frames would give a video of uneven frame rate a wrong duration.
         self._encoder.max_b_frames = 0
         self._last_pts = -1
+        self._can_flush = False
 
     def add(self, frame: Pixels, result: Result) -> None:
         """Append a BGR frame with its faces drawn on it."""
@@ -41,10 +42,12 @@ class OverlayVideo:
         picture = av.VideoFrame.from_ndarray(cast(Pixels, yuv), "yuv420p")
         self._last_pts = max(round(result.timestamp_ms * _TICKS_PER_MS), self._last_pts + 1)
         picture.pts, picture.time_base = self._last_pts, _TIME_BASE
+        self._can_flush = False  # It stays so if the disk is full.
         self._container.mux(self._stream.encode(picture))
+        self._can_flush = True
 
     def close(self) -> None:
-        if self._last_pts >= 0:
+        if self._can_flush:
             self._container.mux(self._stream.encode())
         self._container.close()
 

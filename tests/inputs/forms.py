@@ -5,7 +5,10 @@ from functools import partial
 
 import cv2
 import numpy as np
+import pillow_heif
 from PIL import Image
+
+pillow_heif.register_heif_opener()
 
 # How a camera stores the upright picture under each EXIF orientation.
 STORED = {
@@ -23,8 +26,9 @@ STORED = {
 def saved(bgr, kind, mode="RGB", orientation=None, **options):
     if orientation:
         bgr = STORED[orientation](bgr)
-        options["exif"] = Image.Exif()
-        options["exif"][0x0112] = orientation
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        options["exif"] = exif.tobytes()
     image = Image.fromarray(np.ascontiguousarray(bgr[..., ::-1]))
     image = image.quantize() if mode == "P" else image.convert(mode)
     file = io.BytesIO()
@@ -40,6 +44,10 @@ def _deep(array):
     return array.astype(np.uint16) * 257
 
 
+def _with_exif(bgr, kind, exif):
+    return saved(bgr, kind, exif=b"Exif\0\0" + exif, lossless=True)
+
+
 def _grey(bgr):
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
 
@@ -50,6 +58,7 @@ def _translucent(bgr):
 
 
 jpeg = partial(saved, kind="JPEG", quality=95)
+_heic = partial(saved, kind="HEIF", quality=70, enc_params={"preset": "ultrafast"})
 
 LOSSLESS = {
     "png": partial(saved, kind="PNG"),
@@ -64,6 +73,11 @@ LOSSLESS = {
     "tiff-lzw": partial(saved, kind="TIFF", compression="tiff_lzw"),
     "tiff-cmyk": partial(saved, kind="TIFF", mode="CMYK"),
     "tiff-16-bit": lambda bgr: _by_opencv(".tiff", _deep(bgr)),
+    "png-12-bit": lambda bgr: _by_opencv(".png", bgr.astype(np.uint16) << 4),
+    "tiff-10-bit": lambda bgr: _by_opencv(".tiff", bgr.astype(np.uint16) << 2),
+    **{
+        f"{kind}-bad-exif": partial(_with_exif, kind=kind, exif=b"junk") for kind in ("png", "webp")
+    },
     **{f"png-exif-{n}": partial(saved, kind="PNG", orientation=n) for n in STORED},
     **{f"tiff-exif-{n}": partial(saved, kind="TIFF", orientation=n) for n in STORED},
 }
@@ -77,6 +91,11 @@ LOSSY = {
     "png-palette-alpha": partial(saved, kind="PNG", mode="P", transparency=bytes(range(256))),
     "webp": partial(saved, kind="WEBP", quality=95),
     "webp-exif-6": partial(saved, kind="WEBP", quality=95, orientation=6),
+    "gif": partial(saved, kind="GIF"),
+    "avif": partial(saved, kind="AVIF", quality=90, speed=10),
+    "avif-exif-6": partial(saved, kind="AVIF", quality=90, speed=10, orientation=6),
+    "heic": _heic,
+    "heic-exif-6": partial(_heic, orientation=6),
     **{f"jpeg-exif-{n}": partial(jpeg, orientation=n) for n in STORED},
 }
 COLOURLESS = {
@@ -85,6 +104,9 @@ COLOURLESS = {
     "png-grey-alpha": partial(saved, kind="PNG", mode="LA"),
     "png-grey-16-bit": lambda bgr: _by_opencv(".png", _deep(_grey(bgr))),
     "tiff-grey-16-bit": lambda bgr: _by_opencv(".tiff", _deep(_grey(bgr))),
+    "png-grey-8-of-16-bits": lambda bgr: _by_opencv(".png", _grey(bgr).astype(np.uint16)),
+    "tiff-float": lambda bgr: _by_opencv(".tiff", _grey(bgr) / np.float32(255)),
+    "tiff-float-to-255": lambda bgr: _by_opencv(".tiff", _grey(bgr).astype(np.float32)),
     "pgm-16-bit": lambda bgr: _by_opencv(".pgm", _deep(_grey(bgr))),
 }
 FORMS = LOSSLESS | LOSSY | COLOURLESS

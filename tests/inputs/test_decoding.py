@@ -5,6 +5,7 @@ import struct
 import tracemalloc
 import zlib
 from contextlib import suppress
+from functools import cache
 from typing import get_args
 
 import cv2
@@ -12,12 +13,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from service.media.errors import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.media.images import decode_image, inspect_image
 from service.media.pixels import PixelFormat, decode_pixels
+from service.media.sizes import MAX_SIDE_PX
 from tests.inputs.forms import COLOURLESS, FORMS, LOSSLESS, jpeg, raw, saved
 from tests.samples import ASTRONAUT, CARPHONE
+from tracker import find_faces
 
 # Odd in both directions, and not square, so that a missed turn shows.
 PICTURE = cv2.imread(str(ASTRONAUT))[:301, 60:421].copy()
@@ -74,10 +78,7 @@ MISTAKES = {
     "JSON.*--data-binary": json.dumps({"image": BASE64.decode()}).encode(),
     "base64.*decode it": BASE64,
     "base64 text": b"data:image/jpeg;base64," + BASE64,
-    "HEIC.*convert it": b"\0\0\0\x18ftypheic\0\0\0\0mif1heic",
-    "AVIF.*convert it": saved(SMALL, "AVIF"),
-    "GIF.*convert it": saved(SMALL, "GIF"),
-    "JPEG 2000": saved(SMALL, "JPEG2000"),
+    "JPEG 2000.*convert it": saved(SMALL, "JPEG2000"),
     "PDF": b"%PDF-1.7\n",
     "SVG": b'<?xml version="1.0"?>\n<svg></svg>',
     "a video.*steadyface track": CARPHONE.read_bytes(),
@@ -100,7 +101,21 @@ def test_an_empty_image_is_refused():
         decoded(b"")
 
 
-@pytest.mark.parametrize("form", ["jpeg-exif-1", "jpeg-progressive", "png", "webp", "bmp", "tiff"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "jpeg-exif-1",
+        "jpeg-progressive",
+        "png",
+        "webp",
+        "bmp",
+        "tiff",
+        "gif",
+        "avif",
+        "heic",
+        "png-12-bit",
+    ],
+)
 @pytest.mark.parametrize("share", [0.002, 0.5, 0.98])
 def test_a_truncated_image_is_refused(form, share):
     data = FORMS[form](PICTURE)
@@ -108,25 +123,39 @@ def test_a_truncated_image_is_refused(form, share):
         decoded(data[: int(len(data) * share)])
 
 
-def claiming(kind, side):
-    """A small file whose header claims `side` by `side` pixels."""
+def _exif():
+    exif = Image.Exif()
+    exif.update({0x010F: "Maker", 0x011A: 72.0, 0x0128: 2, 0x8769: {0x829A: 0.01}})
+    return exif.tobytes().removeprefix(b"Exif\0\0")
+
+
+EXIF = _exif()
+
+
+@cache
+def with_exif(kind):
+    return saved(SMALL, kind, exif=b"Exif\0\0" + EXIF)
+
+
+def claiming(kind, width, height):
+    """A small file whose header claims this size."""
     data = bytearray(saved(SMALL, kind))
     if kind == "JPEG":
-        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
+        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, height, width)
     elif kind == "PNG":
-        struct.pack_into(">II", data, 16, side, side)
+        struct.pack_into(">II", data, 16, width, height)
         struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
-    elif kind == "WEBP":
-        struct.pack_into("<HH", data, 26, side, side)
+    elif kind in ("WEBP", "GIF"):
+        struct.pack_into("<HH", data, 26 if kind == "WEBP" else 6, width, height)
     else:
-        for offset in {"BMP": (18, 22), "TIFF": (18, 30)}[kind]:
-            struct.pack_into("<I", data, offset, side)
+        struct.pack_into("<I", data, 18, width)
+        struct.pack_into("<I", data, 22 if kind == "BMP" else 30, height)
     return bytes(data)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF"])
 def test_a_pixel_bomb_is_refused_from_its_header(kind):
-    data = claiming(kind, 16000)
+    data = claiming(kind, 16000, 16000)
     tracemalloc.start()
     try:
         with pytest.raises(TooManyPixelsError, match="limit is 64,000,000"):
@@ -134,6 +163,32 @@ def test_a_pixel_bomb_is_refused_from_its_header(kind):
         assert tracemalloc.get_traced_memory()[1] < 1_000_000
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("size", [(1, 38_000_000), (38_000_000, 1), (MAX_SIDE_PX + 1, 1)])
+def test_a_thread_of_pixels_is_refused_from_its_header(size):
+    with pytest.raises(TooManyPixelsError, match="32,766 a side"):
+        inspect_image(claiming("PNG", *size), 64_000_000)
+
+
+def test_the_longest_side_allowed_is_one_that_the_tracker_takes():
+    assert find_faces(decoded(saved(np.zeros((1, MAX_SIDE_PX, 3), np.uint8), "PNG"))) == []
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@quick
+@given(
+    st.sampled_from(["JPEG", "PNG", "WEBP", "AVIF", "HEIF"]),
+    st.lists(st.tuples(st.integers(0, len(EXIF) - 1), st.integers(0, 255)), max_size=4),
+)
+def test_damaged_exif_does_not_cost_the_picture(kind, changes):
+    data, exif = with_exif(kind), bytearray(EXIF)
+    for offset, value in changes:
+        exif[offset] = value
+    assert EXIF in data
+    # PNG is saved anew, for the sake of its checksums.
+    data = saved(SMALL, kind, exif=bytes(exif)) if kind == "PNG" else data.replace(EXIF, exif)
+    assert decoded(data).size == SMALL.size
 
 
 def test_the_pixel_limit_itself_is_allowed():

@@ -2,22 +2,20 @@ import csv
 import json
 import re
 import shutil
-import subprocess
-import sys
-from dataclasses import asdict
-from fractions import Fraction
+from dataclasses import asdict, replace
 
 import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from service.cli import main
-from tests.inputs.forms import STORED
+from service.cli.track.records import csv_rows
+from tests.inputs.clips import FRAMES, write_song, write_video
+from tests.inputs.forms import FORMS, STORED, jpeg
 from tests.samples import ASTRONAUT, CARPHONE, HOPPER, frames_of
 from tracker import Options, Tracker
-
-FRAMES = frames_of(CARPHONE)[:12]
 
 
 @pytest.fixture
@@ -38,20 +36,6 @@ def refusal(capfd):
     return run
 
 
-def write_video(path, frames, times_ms=None, pixels="yuv420p", shown=(0, False), options=None):
-    with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream("libx264", 30, {"qp": "0"})
-        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
-        stream.cctx.pix_fmt, stream.cctx.time_base = pixels, Fraction(1, 1000)
-        stream.set_display_rotation(shown[0], hflip=shown[1])
-        for frame, time_ms in zip(frames, times_ms or range(0, 10**6, 40), strict=False):
-            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "bgr24")
-            picture.pts = time_ms
-            container.mux(stream.encode(picture))
-        container.mux(stream.encode())
-    return path
-
-
 def points(results):
     return np.array([result["faces"][0]["landmarks"] for result in results])
 
@@ -68,7 +52,8 @@ def test_a_real_video_is_tracked_as_in_python(track):
     times_ms = [result["timestamp_ms"] for result in results]
     assert times_ms == pytest.approx(np.arange(120) * 1001 / 30, abs=0.01)
     assert {face["id"] for result in results for face in result["faces"]} == {1}
-    assert mean_px(results[:40], frames_of(CARPHONE), times_ms[:40]) < 0.5
+    shown = [cv2.resize(frame, (193, 144)) for frame in frames_of(CARPHONE)]  # wide pixels
+    assert mean_px(results[:40], shown, times_ms[:40]) < 0.5
 
 
 # Each EXIF orientation as a video says it: degrees anticlockwise, then a mirror.
@@ -88,7 +73,7 @@ def test_a_phone_video_is_turned_upright(track, tmp_path, orientation):
 
 @pytest.mark.parametrize("pixels", ["yuvj420p", "yuv444p", "yuv420p10le", "gray"])
 def test_other_pixel_formats_of_video(track, tmp_path, pixels):
-    results = track(write_video(tmp_path / "clip.mkv", FRAMES, pixels=pixels))
+    results = track(write_video(tmp_path / "clip.mkv", FRAMES, pix_fmt=pixels))
     assert mean_px(results, FRAMES, range(0, 480, 40)) < 0.5
 
 
@@ -99,6 +84,26 @@ def test_a_variable_frame_rate_reaches_results_and_overlay(track, tmp_path):
     assert [result["timestamp_ms"] for result in results] == pytest.approx(times_ms)
     with av.open(tmp_path / "overlay.mp4") as overlay:
         assert [1000 * frame.time for frame in overlay.decode()] == pytest.approx(times_ms)
+
+
+def test_a_video_with_no_times_of_its_own_is_timed_by_fps(track, tmp_path):
+    clip = write_video(tmp_path / "bare.mjpeg", codec=("mjpeg", {}), pix_fmt="yuvj420p")
+    assert track(clip, "--fps", 10)[-1]["timestamp_ms"] == 1100
+
+
+@pytest.mark.parametrize("suffix", ["webp", "gif", "png", "avif"])
+def test_an_animation_is_a_video(track, tmp_path, suffix):
+    first, *rest = (Image.fromarray(frame[..., ::-1]) for frame in FRAMES)
+    first.save(tmp_path / f"a.{suffix}", save_all=True, append_images=rest, duration=50)
+    results = track(tmp_path / f"a.{suffix}")
+    assert [result["timestamp_ms"] for result in results] == pytest.approx(range(0, 600, 50))
+    assert mean_px(results, FRAMES, range(0, 600, 50)) < 1
+
+
+def test_a_folder_of_heic_avif_and_gif(track, tmp_path):
+    for number, form in enumerate(["heic", "avif", "gif"]):
+        (tmp_path / f"{number}.{form}").write_bytes(FORMS[form](FRAMES[number]))
+    assert mean_px(track(tmp_path, "--fps", 25), FRAMES, [0, 40, 80]) < 1
 
 
 def test_a_folder_is_read_in_natural_order_past_other_files(track, tmp_path):
@@ -169,6 +174,15 @@ def test_csv_holds_what_json_lines_hold(track, two_people):
         assert filled == pytest.approx(cells, abs=0.011)
 
 
+def test_csv_leaves_the_openness_of_a_hidden_eye_empty():
+    result = Tracker().update(FRAMES[0])
+    (face,) = result.faces
+    hidden = replace(face, openness=replace(face.openness, left_eye=None))
+    cells = csv_rows(result).split(b",")
+    cells[14] = b""
+    assert csv_rows(replace(result, faces=[hidden])).split(b",") == cells
+
+
 def test_the_overlay_marks_the_faces_and_leaves_the_rest(track, two_people):
     results = track(two_people, "--max-faces", 2, "--overlay", two_people / "overlay.mp4")
     frames = frames_of(two_people / "overlay.mp4")
@@ -197,7 +211,8 @@ def test_the_help_states_every_option_with_its_default(capsys):
         ("unfinished.mp4", CARPHONE.read_bytes()[:5000], "recorded to its end"),
         ("notes.txt", b"hello\n" * 2000, "holds no video"),
         ("half.jpg", HOPPER.read_bytes()[:9000], "JPEG image is truncated"),
-        ("photo.heic", b"\0\0\0\x18ftypheic", "HEIC"),
+        ("photo.jxl", b"\xff\x0a", "JPEG XL"),
+        ("odd.mp4", CARPHONE.read_bytes().replace(b"avc1", b"zzzz"), "codec that is not known"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -207,6 +222,11 @@ def test_a_bad_file_is_named_with_its_fault(refusal, tmp_path, name, content, me
     error = refusal(tmp_path / name, "--output", tmp_path / "kept.csv")
     assert name in error and message in error
     assert (tmp_path / "kept.csv").read_text() == "earlier results"
+
+
+def test_a_song_is_not_taken_for_a_video_of_its_cover(refusal, tmp_path):
+    song = write_song(tmp_path / "song.mp3", jpeg(FRAMES[0]))
+    assert "song.mp3 holds no video, only sound" in refusal(song)
 
 
 @pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv"])
@@ -222,6 +242,8 @@ def test_a_video_cut_short_is_tracked_that_far_and_reported(refusal, tmp_path, n
     ("arguments", "message"),
     [
         ("missing.mp4", "missing.mp4 does not exist"),
+        ("63", "camera 63 cannot be opened (No such file"),
+        ("/dev/video63", "camera 63 cannot be opened"),
         (".", "holds no images"),
         ("clip.mp4 --output faces.xlsx", "must end in .jsonl or .csv"),
         ("clip.mp4 --output nowhere/faces.csv", "nowhere does not exist"),
@@ -241,11 +263,3 @@ def test_a_bad_argument_is_explained(refusal, tmp_path, monkeypatch, arguments, 
 def test_the_models_variable_is_heeded(refusal, monkeypatch):
     monkeypatch.setenv("STEADYFACE_MODELS", "elsewhere")
     assert "elsewhere" in refusal(CARPHONE)
-
-
-def test_a_reader_that_stops_early_ends_it_quietly():
-    command = [sys.executable, "-m", "service.cli", "track", CARPHONE]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert json.loads(process.stdout.readline())["frame"] == 0
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)

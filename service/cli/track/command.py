@@ -3,16 +3,24 @@
 import argparse
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+from service.cli.signals import on_stop
 from service.cli.track.job import track_input
-from service.cli.track.sources import FileError
+from service.cli.track.outputs import OutputError, Outputs
+from service.media.errors import DecodeError
 from tracker import TrackerError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("input", type=Path, metavar="INPUT", help="a video file, an image, or a folder of images")
+    add(
+        "input",
+        metavar="INPUT",
+        help="a video, an image, a folder of images, a URL, a camera's number, or - for a pipe",
+    )
     add(
         "--output",
         "-o",
@@ -38,23 +46,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--method", metavar="M", help="fusion, or aam, sdm or ct alone (default: fusion)")
     add("--min-face-px", type=int, metavar="N", help="the smallest face to look for (default: 20)")
     add("--smoothing", type=float, metavar="S", help="from 0, no filter, to 1 (default: 0.5)")
-    add("--fps", type=float, help="the frame rate of images, which carry no times (default: 30)")
+    add("--fps", type=float, help="the frame rate of an input that carries no times (default: 30)")
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Track the input, and return the exit status."""
     try:
-        track_input(arguments)
+        outputs = Outputs(arguments.output, arguments.overlay, Path(arguments.input))
+        # Python handles signals on the main thread, which must not be stuck in a silent camera.
+        with on_stop(partial(_stop, outputs)), ThreadPoolExecutor(1) as thread:
+            thread.submit(track_input, arguments, outputs).result()
     except BrokenPipeError:
-        # The reader has seen enough, as with `| head`. Python would flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except KeyboardInterrupt:
-        return 130
-    except (FileError, TrackerError, OSError) as error:
-        print(f"steadyface track: error: {error}", file=sys.stderr)
+        return 0  # The reader has seen enough, as with `| head`.
+    except (DecodeError, OutputError, TrackerError, OSError) as error:
+        _report(error)
         return 1
     return 0
+
+
+def _stop(outputs: Outputs) -> None:
+    try:
+        outputs.stop()
+    except OutputError as error:
+        _report(error)
+
+
+def _report(error: Exception) -> None:
+    print(f"steadyface track: error: {error}", file=sys.stderr, flush=True)
 
 
 def _box(text: str) -> tuple[float, float, float, float]:

@@ -1,10 +1,5 @@
 """Results as text: a line of JSON for each frame, or a row of CSV for each face."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
-
 from service.wire import result_json
 from tracker import Face, Result
 from tracker.imaging.points import POINT_COUNT
@@ -19,7 +14,7 @@ _TRACKED_COLUMNS = [
 _CSV_HEADER = ",".join(_FRAME_COLUMNS + _FACE_COLUMNS + _TRACKED_COLUMNS).encode() + b"\n"
 
 # No cell holds a user's text, so none needs quoting. One format call is the quickest way to a row.
-_TRACKED_CELLS = ",%.2f" * 3 + ",%.3f" * 3 + ",%.2f" * (3 * POINT_COUNT)
+_POINT_CELLS = ",%.2f" * (3 * POINT_COUNT)
 
 
 def json_line(result: Result) -> bytes:
@@ -38,16 +33,6 @@ def csv_rows(result: Result) -> bytes:
 RECORD_FORMATS = {".jsonl": (b"", json_line), ".csv": (_CSV_HEADER, csv_rows)}
 
 
-@contextmanager
-def open_records(path: Path | None) -> Iterator[Callable[[Result], object]]:
-    """A function that writes one result to the file, or to standard output."""
-    header, encode = RECORD_FORMATS[path.suffix.lower() if path else ".jsonl"]
-    with path.open("wb") if path else nullcontext(sys.stdout.buffer) as file:
-        file.write(header)
-        yield lambda result: file.write(encode(result))
-        file.flush()
-
-
 def _face_cells(face: Face) -> str:
     box, pose, openness = face.box, face.pose, face.openness
     cells = (
@@ -56,9 +41,7 @@ def _face_cells(face: Face) -> str:
     )
     if face.landmarks is None or face.visibility is None or pose is None or openness is None:
         return cells + "," * len(_TRACKED_COLUMNS)
-    return cells + _TRACKED_CELLS % (
-        *(pose.yaw, pose.pitch, pose.roll),
-        *(openness.left_eye, openness.right_eye, openness.mouth),
-        *face.landmarks.ravel().tolist(),
-        *face.visibility.tolist(),
-    )
+    cells += f",{pose.yaw:.2f},{pose.pitch:.2f},{pose.roll:.2f}"
+    for share in (openness.left_eye, openness.right_eye, openness.mouth):
+        cells += "," if share is None else f",{share:.3f}"
+    return cells + _POINT_CELLS % (*face.landmarks.ravel().tolist(), *face.visibility.tolist())
