@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.linalg import svds
 from tqdm import tqdm
 
-from tracker.attributes.head import Head, orientation
+from tracker.attributes.head import Head, yaw_of
 from tracker.imaging.kernel import kernel
 from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
 from tracker.landmarks.aam.appearance import (
@@ -24,8 +24,9 @@ from tracker.landmarks.aam.views import OVERLAP_DEGREES, YAW_RANGES, Level, View
 from tracker.landmarks.aam.warp import MODEL_PX, Mesh, soften
 from training.aam_shape import lay_mesh, train_shape_model
 from training.augment.chance import Chance
-from training.data import Corpus, DataError
-from training.face_crops import Conditions, FaceCrops
+from training.corpus import Corpus, Mixture
+from training.data import DataError
+from training.face_crops import WHOLE_FACE_SHARES, Conditions, FaceCrops
 from training.facing import upright
 
 _APPEARANCE_BASES = 40
@@ -98,17 +99,18 @@ def _train_level(
 
 def train_views(corpus: Corpus, head: Head, samples_per_view: int, seed: int) -> list[View]:
     chance, faces, views = Chance(seed), corpus.training_faces(), []
-    yaws = np.abs([orientation(head.to_camera, face.shape)[0] for face in faces])
+    yaws = np.abs([yaw_of(head, np.array(face.labels["shape"])) for face in faces])
     for low, high in tqdm(YAW_RANGES, desc="aam"):
         low, high = low - OVERLAP_DEGREES, high + OVERLAP_DEGREES
         in_range = ((yaws >= low) & (yaws <= high)) | ((-yaws >= low) & (-yaws <= high))
         if not in_range.any():
             raise DataError(f"no training face has a yaw between {low:g} and {high:g} degrees")
-        crops = FaceCrops(corpus, [faces[index] for index in np.flatnonzero(in_range)], chance)
+        turned = Mixture([faces[index] for index in np.flatnonzero(in_range)], WHOLE_FACE_SHARES)
+        crops = FaceCrops(corpus, turned, chance)
         samples = []
         for _ in range(_DRAWS_PER_SAMPLE * samples_per_view):
-            crop = crops.face(0.3, _CONDITIONS)
-            if low <= orientation(head.to_camera, crop.shape)[0] <= high:
+            crop = crops.face(_CONDITIONS)
+            if low <= yaw_of(head, crop.shape) <= high:
                 samples.append((crop.pixels, crop.shape))
             if len(samples) == samples_per_view:
                 break

@@ -11,11 +11,19 @@ from tracker.landmarks.sdm.face_crop import FACE_PX
 from tracker.landmarks.sdm.features import DESCRIPTOR_LENGTH, describe, orientation_maps
 from tracker.landmarks.sdm.first_stage import estimate
 from training.augment.chance import Chance
-from training.data import Corpus
+from training.corpus import Corpus, Mixture
 from training.face_crops import Conditions, FaceCrops
+from training.faces import Source
 
 _CONDITIONS = Conditions(rough_start=0.0, covered=0.12, harshness=0.35)
-_EXACT_SHARE = 0.75
+# SDM is there to be precise, so it learns most from the best labels on the most real pictures.
+_SHARES = {
+    Source.EXACT: 3.0,
+    Source.CROP: 0.5,
+    Source.PHOTO: 0.3,
+    Source.GRIMACE: 0.08,
+    Source.POSED: 0.12,
+}
 _RANK = 14
 _RIDGE = 0.004
 # The network errs less on faces that it was trained on than on new ones, so each start is
@@ -65,10 +73,10 @@ def _learn_stage(
 
 def train_cascade(corpus: Corpus, first_stage: Network, samples: int, seed: int) -> Cascade:
     chance = Chance(seed)
-    crops = FaceCrops(corpus, corpus.training_faces(), chance)
+    crops = FaceCrops(corpus, Mixture(corpus.training_faces(), _SHARES), chance)
     kept = []
     for _ in trange(samples, desc="cascade", mininterval=5):
-        crop = crops.face(_EXACT_SHARE, _CONDITIONS)
+        crop = crops.face(_CONDITIONS)
         first = estimate(first_stage, crop.pixels)
         kept.append((crop.pixels, crop.shape, first.shape, first.visibility))
     pixels, truths, shapes, visibility = (np.array(column) for column in zip(*kept, strict=True))

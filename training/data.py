@@ -1,24 +1,19 @@
 """Reading folders of images with `.pts` landmarks or `.txt` boxes."""
 
-import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import POINT_COUNT, Doubles, Pixels, Shape, as_shape
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"}
-# One face in this many is kept from the landmark models, to calibrate confidence on.
-_HELD_OUT_ONE_IN = 25
-# Larger faces are shrunk on reading: no stage looks at more detail than this.
-_LARGEST_FACE_PX = 140
 
 
 class DataError(ValueError):
@@ -26,27 +21,25 @@ class DataError(ValueError):
 
 
 @dataclass(frozen=True)
-class LabelledFace:
-    grey: Pixels
-    shape: Shape
-    exact: bool
-    held_out: bool
-
-    @cached_property
-    def placement(self) -> Placement:
-        return Placement.of_shape(self.shape)
-
-
-@dataclass(frozen=True)
 class Scene:
     """A picture and the x, y, width, height of every face in it, which may be none."""
 
     grey: Pixels
-    boxes: Doubles
+    boxes: Doubles = field(default_factory=lambda: np.empty((0, 4)))
+    doubtful: Doubles = field(default_factory=lambda: np.empty((0, 4)))
+    """Boxes that may hold a face or not, and are taught as neither."""
+
+    @cached_property
+    def all_boxes(self) -> Doubles:
+        return np.vstack([self.boxes, self.doubtful])
+
+    @cached_property
+    def is_portrait(self) -> bool:
+        return bool(self.boxes[:, 3].max(initial=0) > 0.25 * min(self.grey.shape))
 
     def is_empty_at(self, place: Placement) -> bool:
         """Whether no face of about that size is near."""
-        x, y, width, height = self.boxes.T
+        x, y, width, height = self.all_boxes.T
         distance = np.abs(x + width / 2 + 1j * (y + height / 2) - place.centre)
         alike = (height > 0.4 * place.size) & (height < 3 * place.size)
         return not (alike & (distance < 0.6 * np.maximum(place.size, height))).any()
@@ -54,30 +47,10 @@ class Scene:
     def middle(self) -> Placement:
         return Placement.of_box(0, 0, *self.grey.shape[::-1])
 
-    def upside_down(self) -> "Scene":
-        boxes = self.boxes.copy()
-        boxes[:, 1] = len(self.grey) - boxes[:, 1] - boxes[:, 3]
-        return Scene(self.grey[::-1].copy(), boxes)
-
-
-@dataclass(frozen=True)
-class Corpus:
-    faces: list[LabelledFace]
-    scenes: list[Scene]
-    backgrounds: list[Scene]
-    occluders: list[Pixels]
-
-    @cached_property
-    def digest(self) -> str:
-        arrays: list[NDArray[Any]] = [a for face in self.faces for a in (face.grey, face.shape)]
-        arrays += [a for scene in self.scenes + self.backgrounds for a in (scene.grey, scene.boxes)]
-        checksum = 0
-        for array in arrays + self.occluders:
-            checksum = zlib.crc32(array.tobytes(), checksum)
-        return f"{checksum:08x}"
-
-    def training_faces(self) -> list[LabelledFace]:
-        return [face for face in self.faces if not face.held_out]
+    def quarter_turned(self) -> "Scene":
+        x, y, width, height = self.all_boxes.T
+        boxes = np.c_[y, self.grey.shape[1] - x - width, height, width]
+        return Scene(np.rot90(self.grey).copy(), doubtful=boxes)
 
 
 def images_in(folders: Iterable[Path]) -> list[Path]:
@@ -109,31 +82,16 @@ def read_points(path: Path) -> Shape:
 def read_boxes(path: Path) -> Doubles:
     """A line of x, y, width, height for each box, split by commas or spaces."""
     try:
-        return np.array(path.read_text("utf-8-sig").replace(",", " ").split(), float).reshape(-1, 4)
+        lines = path.read_text("utf-8-sig").splitlines()
     except (OSError, ValueError) as error:
         raise DataError(f"{path} must hold lines of x,y,width,height: {error}") from error
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    return np.reshape([_box(line, f"{path}, line {number}") for number, line in numbered], (-1, 4))
 
 
-def _read_face(path: Path, exact: bool) -> LabelledFace:
-    grey, shape = read_image(path), read_points(path.with_suffix(".pts"))
-    scale = _LARGEST_FACE_PX / Placement.of_shape(shape).size
-    if scale < 0.9:
-        shrunk = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        grey, shape = cast("Pixels", shrunk), (shape + 0.5 + 0.5j) * scale - (0.5 + 0.5j)
-    return LabelledFace(grey, shape, exact, zlib.crc32(path.stem.encode()) % _HELD_OUT_ONE_IN == 0)
-
-
-def read_corpus(
-    exact: list[Path],
-    approximate: list[Path],
-    scenes: list[Path],
-    backgrounds: list[Path],
-    occluders: list[Path],
-) -> Corpus:
-    return Corpus(
-        [_read_face(path, True) for path in images_in(exact)]
-        + [_read_face(path, False) for path in images_in(approximate)],
-        [Scene(read_image(p), read_boxes(p.with_suffix(".txt"))) for p in images_in(scenes)],
-        [Scene(read_image(path), np.empty((0, 4))) for path in images_in(backgrounds)],
-        [read_image(path, cv2.IMREAD_COLOR) for path in images_in(occluders)],
-    )
+def _box(line: str, where: str) -> Doubles:
+    with suppress(ValueError):
+        box = np.array(line.replace(",", " ").split(), float)
+        if len(box) == 4 and np.isfinite(box).all():
+            return box
+    raise DataError(f"{where}: expected four finite numbers, x,y,width,height; got {line[:80]!r}")

@@ -14,7 +14,8 @@ from tracker.imaging.points import Shape
 from tracker.landmarks.sdm.face_crop import cut_face
 from training.augment.camera import degrade
 from training.augment.chance import Chance
-from training.data import Corpus, Scene
+from training.corpus import Corpus
+from training.data import Scene
 
 # Far below the tracker's own bar, since the detector has met these scenes in its training.
 _ALARM_LOGIT = -2.6
@@ -28,20 +29,19 @@ class Decoy(NamedTuple):
 
 
 class Decoys:
-    def __init__(self, corpus: Corpus, detector: Network, chance: Chance) -> None:
+    def __init__(self, corpus: Corpus, detector: Network | None, chance: Chance) -> None:
         self._chance = chance
-        self._alarms: list[tuple[Scene, Placement]] = []
         self._fooled: deque[tuple[Scene, Placement]] = deque(maxlen=6000)
-        for scene in tqdm(corpus.scenes + corpus.backgrounds, "decoys", mininterval=5):
-            # Upside down, a scene is new to the detector and raises more alarms.
-            for shown in (scene, scene.upside_down()):
+        self._alarms = [(scene, scene.middle()) for scene in corpus.backgrounds]
+        for scene in tqdm(corpus.busy_scenes, "decoys", mininterval=5) if detector else ():
+            # Turned, a scene is new to the detector and raises more alarms. Searches turn it too.
+            for shown in (scene, scene.quarter_turned()):
                 height, width = shown.grey.shape
                 tiles = [tile for level in pyramid(width, height, 16) for tile in level]
                 found = [
                     d.placement for t in tiles for d in t.detect(detector, shown.grey, _ALARM_LOGIT)
                 ]
                 self._alarms += [(shown, place) for place in found if shown.is_empty_at(place)]
-        self._alarms += [(scene, scene.middle()) for scene in corpus.backgrounds]
 
     def draw(self) -> Decoy:
         chance = self._chance
@@ -49,8 +49,8 @@ class Decoys:
             self._fooled if self._fooled and chance.happens(0.45) else self._alarms
         )
         place = Placement(centre + axis * chance.offset(0.03), axis * (1 + chance.offset(0.06)))
-        crop = cut_face(scene.grey, place)
-        return Decoy(scene, crop._replace(pixels=degrade(crop.pixels, chance, 0.4, 3.0)))
+        pixels, origin, step = cut_face(scene.grey, place)
+        return Decoy(scene, Crop(degrade(pixels, chance, 0.4, 3.0), origin, step))
 
     def follow(self, decoy: Decoy, shape: Shape, face_logit: float) -> None:
         """A tracker crops again where the network points, and so climbs to the most face-like

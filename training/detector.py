@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tracker.detection.cells import GREY_TO_INPUT
-from training.augment.chance import Chance
-from training.data import Corpus
-from training.network_fitting import Residual, convolution, export, fit
-from training.scene_crops import SIDE_PX, SceneCrops
+from training.augment.echo import Echo
+from training.corpus import Corpus
+from training.network_fitting import Residual, Run, convolution, export, fit
+from training.scene_crops import SIDE_PX, SceneCrop, SceneCrops, targets
 
 _BATCH = 48
 
@@ -50,16 +50,16 @@ def _loss(answer: Tensor, label: Tensor, boxes: Tensor) -> Tensor:
     return (entropy * focus + 0.6 * box_error * is_face).sum() / is_face.sum().clamp(min=1)
 
 
-def train_detector(corpus: Corpus, steps: int, seed: int, checkpoint: Path, path: Path) -> None:
-    chance = Chance(seed)
-    torch.manual_seed(seed)
-    crops, network = SceneCrops(corpus, chance), Detector()
+def train_detector(corpus: Corpus, run: Run, path: Path) -> None:
+    chance = run.chance()
+    crops, network = Echo(SceneCrops(corpus, chance).draw, SceneCrop.in_mirror), Detector()
 
-    def batch_loss(_progress: float) -> Tensor:
-        pixels, labels, boxes = zip(*(crops.draw() for _ in range(_BATCH)), strict=True)
+    def batch_loss() -> Tensor:
+        pixels, faces = zip(*(crops.draw() for _ in range(_BATCH)), strict=True)
+        labels, boxes = zip(*map(targets, faces), strict=True)
         images = torch.from_numpy(cv2.LUT(np.vstack(pixels), GREY_TO_INPUT))
         answer = network(images.view(-1, SIDE_PX, SIDE_PX, 1).permute(0, 3, 1, 2)).flatten(2)
         return _loss(answer, torch.from_numpy(np.array(labels)), torch.from_numpy(np.array(boxes)))
 
-    fit(network, batch_loss, steps, chance, checkpoint)
+    fit(network, batch_loss, run, chance)
     export(network, torch.zeros(1, 1, SIDE_PX, SIDE_PX), (2, 3), path)

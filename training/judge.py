@@ -14,8 +14,8 @@ from tracker.landmarks.sdm.features import similarity
 from tracker.landmarks.sdm.first_stage import estimate
 from training.augment.camera import degrade
 from training.augment.chance import Chance
-from training.data import Corpus
-from training.face_crops import Conditions, FaceCrops
+from training.corpus import Corpus, Mixture
+from training.face_crops import WHOLE_FACE_SHARES, Conditions, FaceCrops
 
 _CONDITIONS = Conditions(rough_start=0.12, covered=0.55, harshness=1.2)
 _UNITS = 6
@@ -44,10 +44,10 @@ def _examples(
     corpus: Corpus, aligner: Aligner, count: int, chance: Chance
 ) -> tuple[Doubles, Doubles]:
     unseen = [face for face in corpus.faces if face.held_out] or corpus.faces
-    crops, signs, right = FaceCrops(corpus, unseen, chance), [], []
-    some_face = _fit_crop(aligner, crops.face(0, _CONDITIONS).pixels)
+    crops, signs, right = FaceCrops(corpus, Mixture(unseen, WHOLE_FACE_SHARES), chance), [], []
+    some_face = _fit_crop(aligner, crops.face(_CONDITIONS).pixels)
     for _ in trange(count, desc="judge", mininterval=5):
-        face = None if chance.happens(_NOT_A_FACE_SHARE) else crops.face(0.2, _CONDITIONS)
+        face = None if chance.happens(_NOT_A_FACE_SHARE) else crops.face(_CONDITIONS)
         pixels = crops.no_face() if face is None else face.pixels
         fit = _fit_crop(aligner, pixels)
         is_right = (

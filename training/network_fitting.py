@@ -1,9 +1,11 @@
-"""What the two networks share: layers, the resumable training loop, and export."""
+"""What the networks share: layers, the resumable training loop, and export."""
 
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
@@ -13,6 +15,28 @@ from training.augment.chance import Chance
 
 _CHECKPOINT_STEPS = 500
 _LEARNING_RATE = 4e-3
+
+
+class Run(NamedTuple):
+    steps: int
+    seed: int
+    checkpoint: Path
+    start: Path | None = None
+    """The checkpoint of an earlier run, whose weights this one begins with."""
+
+    def chance(self) -> Chance:
+        """Seeds PyTorch too, so call it before making the network."""
+        torch.manual_seed(self.seed)
+        return Chance(self.seed)
+
+
+def tensor(rows: object) -> Tensor:
+    return torch.from_numpy(np.array(rows, np.float32))
+
+
+def known_mean(losses: Callable[[Tensor], Tensor], labels: Tensor) -> Tensor:
+    """The mean of `losses(labels)`, to which a label that is NaN adds nothing."""
+    return (losses(labels.nan_to_num()) * ~labels.isnan()).mean()
 
 
 def convolution(inputs: int, outputs: int, stride: int = 1, side: int = 3) -> nn.Sequential:
@@ -39,12 +63,11 @@ def _as_matrix(weights: Tensor) -> Tensor:
 
 def fit(
     network: nn.Module,
-    batch_loss: Callable[[float], Tensor],
-    steps: int,
+    batch_loss: Callable[[], Tensor],
+    run: Run,
     chance: Chance,
-    checkpoint: Path,
 ) -> None:
-    """Minimise `batch_loss(progress)`, going on from `checkpoint` if it is there.
+    """Minimise `batch_loss`, going on from the run's checkpoint if it is there.
 
     Layers named `head` and `stem` and all vectors learn by AdamW, the rest by Muon.
     """
@@ -52,14 +75,16 @@ def fit(
     hidden: list[nn.Parameter] = []
     others: list[nn.Parameter] = []
     for name, weights in network.named_parameters():
-        is_hidden = weights.ndim > 1 and not name.startswith(("head", "stem"))
+        is_hidden = weights.ndim > 1 and not {"head", "stem"} & {*name.split(".")}
         (hidden if is_hidden else others).append(weights)
     matrices = [_as_matrix(weights.data) for weights in hidden]
     optimisers = [
         torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, weight_decay=0.0, betas=(0.9, 0.98)),
     ]
-    done = 0
+    done, steps, checkpoint = 0, run.steps, run.checkpoint
+    if run.start is not None:
+        network.load_state_dict(torch.load(run.start)["network"])
     if checkpoint.exists():
         saved = torch.load(checkpoint)
         done = saved["step"]
@@ -67,10 +92,10 @@ def fit(
         chance.setstate(saved["chance"])
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
-    bar = tqdm(range(done, steps), checkpoint.stem, steps, initial=done, mininterval=5)
+    bar = tqdm(range(done, steps), checkpoint.stem, steps, initial=done, mininterval=10)
     recent_loss = 0.0
     for step in bar:
-        loss = batch_loss(step / steps)
+        loss = batch_loss()
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         for matrix, weights in zip(matrices, hidden, strict=True):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.attributes.head import Head, measure
+from tracker.attributes.head import Head
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.placement import box_around, head_offset
 from tracker.imaging.points import Doubles, Shape

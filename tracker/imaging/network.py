@@ -22,4 +22,7 @@ class Network:
 
     def __call__(self, image: Floats) -> Floats:
         """The answer for one single-channel image."""
-        return cast("Floats", self._session.run(["answer"], {"image": image[None, None]})[0][0])
+        return cast("Floats", self.each(image[None])[0])
+
+    def each(self, images: Floats) -> Floats:
+        return cast("Floats", self._session.run(["answer"], {"image": images[:, None]})[0])

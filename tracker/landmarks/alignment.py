@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.attributes.head import orientation
+from tracker.attributes.head import yaw_of
 from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
@@ -71,7 +71,7 @@ class Aligner(NamedTuple):
     def refine(self, crop: Crop, first: Estimate, previous: Floats | None, view: int | None) -> Fit:
         models = self.models
         on_crop, template = descend(models.cascade, crop.pixels, first.shape, first.visibility)
-        view = choose_view(orientation(models.head.to_camera, on_crop)[0], view)
+        view = choose_view(yaw_of(models.head, on_crop), view)
         visible_share = first.visibility.sum() / POINT_COUNT
         is_clear = visible_share > _CLEAR_SHARE and first.face_logit > _CLEAR_LOGIT
         appearance_error = math.nan

@@ -1,10 +1,10 @@
-"""A model folder: two ONNX networks, plain arrays, and a manifest that vouches for them."""
+"""A model folder: ONNX networks, plain arrays, and a manifest that vouches for them."""
 
 import hashlib
 import io
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -18,11 +18,15 @@ from tracker.imaging.network import Network
 from tracker.landmarks.aam.views import YAW_RANGES, View
 from tracker.landmarks.confidence import Judge
 from tracker.landmarks.sdm.cascade import Cascade
+from tracker.models.migration import FirstStageOfFormat1
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 VIEW_FILES = tuple(f"aam_view_{index}.npz" for index in range(len(YAW_RANGES)))
-FILES = ("detector.onnx", "first_stage.onnx", "cascade.npz", "head.npz", "judge.npz", *VIEW_FILES)
+_FIRST_FILES = ("detector.onnx", "first_stage.onnx", "cascade.npz", "head.npz", "judge.npz")
+FILES = (*_FIRST_FILES, *VIEW_FILES, "eyes.onnx", "mouth.onnx", "descriptor.onnx")
+_FILES_OF_FORMAT = {1: (*_FIRST_FILES, *VIEW_FILES), FORMAT: FILES}
+_SHIPPED = Path(__file__).parent
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
@@ -37,6 +41,9 @@ class Models:
     head: Head
     judge: Judge
     views: tuple[View, ...]
+    eyes: Network
+    mouth: Network
+    descriptor: Network
 
 
 def load_models(folder: Path | str | None = None) -> Models:
@@ -46,18 +53,28 @@ def load_models(folder: Path | str | None = None) -> Models:
 
 @cache
 def _shipped() -> Models:
-    return _load(Path(__file__).parent)
+    return _load(_SHIPPED)
 
 
 def _load(folder: Path) -> Models:
-    digests = _read_manifest(folder / MANIFEST)
-    files = {name: _read(folder / name) for name in FILES}
+    version, digests = _read_manifest(folder / MANIFEST)
+    files = {name: _read(folder / name) for name in _FILES_OF_FORMAT[version]}
     for name, content in files.items():
         if hashlib.sha256(content).hexdigest() != digests.get(name):
             raise ModelError(
                 f"model file {folder / name} is damaged: it does not match {MANIFEST}; "
                 "copy the folder again, or retrain"
             )
+    # What an earlier format lacks comes from the shipped set.
+    models = assemble({name: files.get(name) or _read(_SHIPPED / name) for name in FILES})
+    if version == 1:
+        first_stage = FirstStageOfFormat1(files["first_stage.onnx"], _shipped().first_stage)
+        return replace(models, first_stage=first_stage)
+    return models
+
+
+def assemble(files: dict[str, bytes]) -> Models:
+    """From the contents of each of `FILES`."""
     return Models(
         Network(files["detector.onnx"]),
         Network(files["first_stage.onnx"]),
@@ -65,6 +82,9 @@ def _load(folder: Path) -> Models:
         decode(Head, files["head.npz"]),
         decode(Judge, files["judge.npz"]),
         tuple(decode(View, files[name]) for name in VIEW_FILES),
+        Network(files["eyes.onnx"]),
+        Network(files["mouth.onnx"]),
+        Network(files["descriptor.onnx"]),
     )
 
 
@@ -75,16 +95,18 @@ def _read(path: Path) -> bytes:
         raise ModelError(f"cannot read model file {path}: {error.strerror}") from error
 
 
-def _read_manifest(path: Path) -> dict[str, str]:
+def _read_manifest(path: Path) -> tuple[int, dict[str, str]]:
     content = _read(path)
     try:
         manifest = json.loads(content)
         version, digests = manifest["format"], dict(manifest["sha256"])
     except (ValueError, KeyError, TypeError) as error:
         raise ModelError(f"model file {path} is damaged: {error!r}") from error
-    if version != FORMAT:
-        raise ModelError(f"{path} has model format {version!r}, but this version reads {FORMAT}")
-    return digests
+    if version not in list(_FILES_OF_FORMAT):
+        raise ModelError(
+            f"{path} has model format {version!r}, but this version reads 1 to {FORMAT}"
+        )
+    return version, digests
 
 
 def write_manifest(folder: Path) -> None:

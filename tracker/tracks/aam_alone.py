@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.attributes.head import orientation
+from tracker.attributes.head import yaw_of
 from tracker.detection.search import FOUND_CONFIDENCE
 from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement
@@ -51,7 +51,7 @@ class AamTrack(Track):
         if self.status is not Status.TRACKED:
             self._recover(scene)
             return
-        yaw = orientation(self._aligner.models.head.to_camera, self.shape)[0]
+        yaw = yaw_of(self._aligner.models.head, self.shape)
         self._view_index = choose_view(yaw, self._view_index)
         start = self._start(scene)
         modelled = project(self._view.shape, start)

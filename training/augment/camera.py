@@ -13,8 +13,11 @@ _LEVELS = np.arange(256) / 255
 _NOISE = np.random.default_rng(0).normal(0, 32, (512, 512)).clip(-127, 127).astype(np.int8)
 
 
-def degrade(picture: Pixels, chance: Chance, harshness: float, blur_px: float) -> Pixels:
-    """`harshness` scales the odds of each fault; `blur_px` is the most detail one may remove."""
+def degrade(
+    picture: Pixels, chance: Chance, harshness: float, blur_px: float, tones: Pixels | None = None
+) -> Pixels:
+    """`harshness` scales the odds of each fault; `blur_px` is the most detail one may remove.
+    Pictures from one camera share their `tones`."""
     image: MatLike = picture
     side = len(picture)
     if chance.happens(0.35 * harshness):
@@ -28,7 +31,7 @@ def degrade(picture: Pixels, chance: Chance, harshness: float, blur_px: float) -
         small = round(side / chance.log_uniform(1.2, blur_px))
         image = cv2.blur(image, (3, 3)) if small * 2.5 < side else image
         image = cv2.resize(image, (small, small))
-    image = cv2.LUT(image, _tone_curve(chance, harshness))
+    image = cv2.LUT(image, tone_curve(chance, harshness) if tones is None else tones)
     if chance.happens(0.5 * harshness):
         top, left = chance.randrange(512 - side), chance.randrange(512 - side)
         noise = _NOISE[top : top + len(image), left : left + len(image)]
@@ -40,7 +43,7 @@ def degrade(picture: Pixels, chance: Chance, harshness: float, blur_px: float) -
     return cast("Pixels", cv2.resize(image, (side, side)))
 
 
-def _tone_curve(chance: Chance, harshness: float) -> Pixels:
+def tone_curve(chance: Chance, harshness: float) -> Pixels:
     dark = chance.happens(0.15 * harshness)
     gain = chance.log_uniform(0.12, 0.6) if dark else chance.log_uniform(0.65, 1.4)
     haze = chance.uniform(0, 70) * gain if chance.happens(0.2) else 0

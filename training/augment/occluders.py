@@ -1,5 +1,6 @@
 """Hands, books and other things held in front of a face."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 from tracker.imaging.points import Pixels, as_pairs
 from training.augment.chance import Chance
 from training.augment.warping import Affine, blend
-from training.data import Corpus, Scene
+from training.data import Scene
 
 _SQUARE = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
 _CIRCLE = np.exp(2j * np.pi * np.arange(14) / 14)
@@ -30,9 +31,9 @@ def texture(scene: Scene, chance: Chance, side: int) -> Pixels:
 
 
 class Occluders:
-    def __init__(self, corpus: Corpus) -> None:
-        self._hands = [cut_out(photo) for photo in corpus.occluders]
-        self._backgrounds = corpus.backgrounds
+    def __init__(self, hands: Sequence[Pixels], backgrounds: Sequence[Scene]) -> None:
+        self._hands = [cut_out(photo) for photo in hands]
+        self._backgrounds = backgrounds
 
     def cover(self, image: Pixels, chance: Chance, centre: complex, face_px: float) -> Pixels:
         """Cover part of the face in place, and return the cover's opacity."""

@@ -28,16 +28,33 @@ class Affine(NamedTuple):
     def points(self, source: Shape) -> Shape:
         return self.along * source + self.across * source.conj() + self.shift
 
+    def after(self, first: "Affine") -> "Affine":
+        return Affine(
+            self.along * first.along + self.across * first.across.conjugate(),
+            self.along * first.across + self.across * first.along.conjugate(),
+            self.along * first.shift + self.across * first.shift.conjugate() + self.shift,
+        )
+
+    def inverse(self) -> "Affine":
+        area = abs(self.along) ** 2 - abs(self.across) ** 2
+        return Affine.carrying(self.shift, 0j, self.along.conjugate() / area, -self.across / area)
+
     def picture(self, source: Pixels, side: int, border: int = cv2.BORDER_REPLICATE) -> Pixels:
-        return self._draw(source, np.empty((side, side), np.uint8), border)
+        return self._draw(source, np.empty((side, side, *source.shape[2:]), np.uint8), border)
 
     def onto(self, source: Pixels, ground: Pixels) -> Pixels:
         """Draw over `ground`, which shows wherever the source ends."""
         return self._draw(source, ground, cv2.BORDER_TRANSPARENT)
 
+    def over(self, source: Pixels, opacity: Pixels, ground: Pixels) -> Pixels:
+        """Draw over `ground`, which shows wherever the source is transparent."""
+        figure = self._draw(source, np.empty_like(ground), cv2.BORDER_REPLICATE)
+        blend(ground, figure, self._draw(opacity, np.empty_like(ground), cv2.BORDER_CONSTANT))
+        return ground
+
     def _draw(self, source: Pixels, target: Pixels, border: int) -> Pixels:
         along, across, shift = self
-        shrink = min(int(0.75 / self.scale + 0.5), *source.shape)
+        shrink = min(int(0.75 / self.scale + 0.5), *source.shape[:2])
         if shrink > 1:  # bilinear sampling alone would alias
             height, width = source.shape[0] // shrink, source.shape[1] // shrink
             whole = source[: height * shrink, : width * shrink]
@@ -47,7 +64,7 @@ class Affine(NamedTuple):
             along, across = along * shrink, across * shrink
         x, y = along + across, 1j * (along - across)
         matrix = np.array([[x.real, y.real, shift.real], [x.imag, y.imag, shift.imag]])
-        cv2.warpAffine(source, matrix, target.shape[::-1], target, cv2.INTER_LINEAR, border)
+        cv2.warpAffine(source, matrix, target.shape[1::-1], target, cv2.INTER_LINEAR, border)
         return target
 
 

@@ -6,8 +6,13 @@ import numpy as np
 
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.network import Network
-from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
+from tracker.imaging.points import MIRRORED, POINT_COUNT, Doubles, Floats, Pixels, Shape, mirrored
+from tracker.imaging.rotations import MIRROR, nearest_rotation
 from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
+
+# The network's answer begins with the points, and the other parts begin at these places.
+VISIBILITY_AT, LOGIT_AT = 2 * POINT_COUNT, 3 * POINT_COUNT
+ERROR_AT, ROTATION_AT = LOGIT_AT + 1, LOGIT_AT + 2
 
 
 class Estimate(NamedTuple):
@@ -17,10 +22,18 @@ class Estimate(NamedTuple):
     face_logit: float
     log_error: float
     """The logarithm of the mean point error that the network expects of itself, in face sizes."""
+    rotation: Doubles
+    """Of the head, as the crop shows it."""
 
 
 def estimate(network: Network, crop: Pixels) -> Estimate:
     return Estimate(*_unpack(network(_halve(crop))))
+
+
+def estimate_in_mirror(network: Network, crop: Pixels) -> Estimate:
+    """A second opinion on the same crop, from its mirror image."""
+    shape, visibility, logit, error, rotation = estimate(network, crop[:, ::-1].copy())
+    return Estimate(CROP_PX - 1 + mirrored(shape), visibility[MIRRORED], logit, error, rotation * MIRROR)
 
 
 @short_kernel
@@ -35,9 +48,12 @@ def _halve(crop: Pixels) -> Floats:
 
 
 @short_kernel
-def _unpack(answer: Floats) -> tuple[Shape, Doubles, float, float]:
+def _unpack(answer: Floats) -> tuple[Shape, Doubles, float, float, Doubles]:
     shape, visibility = np.empty(POINT_COUNT, np.complex128), np.empty(POINT_COUNT)
     for point in range(POINT_COUNT):
         shape[point] = CROP_CENTRE + FACE_PX * complex(answer[2 * point], answer[2 * point + 1])
-        visibility[point] = 1 / (1 + np.exp(-answer[2 * POINT_COUNT + point]))
-    return shape, visibility, answer[-2], answer[-1]
+        visibility[point] = 1 / (1 + np.exp(-answer[VISIBILITY_AT + point]))
+    rotation = np.empty((3, 3))
+    for entry in range(9):
+        rotation[entry // 3, entry % 3] = answer[ROTATION_AT + entry]
+    return shape, visibility, answer[LOGIT_AT], answer[ERROR_AT], nearest_rotation(rotation)

@@ -1,0 +1,154 @@
+"""Small networks on the eyes and the mouth. They give lids, lips, pupils and expressions, which
+a model of the whole face flattens."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.imaging.expression_names import EXPRESSIONS, MIRRORED_EXPRESSIONS
+from tracker.imaging.kernel import short_kernel
+from tracker.imaging.network import Network
+from tracker.imaging.placement import centre_and_axis
+from tracker.imaging.points import (
+    MIRRORED,
+    MOUTH,
+    POINT_COUNT,
+    RIGHT_EYE,
+    Doubles,
+    Floats,
+    Indices,
+    Pixels,
+    Shape,
+)
+
+# The right pupil and the left follow the 68 points.
+WITH_PUPILS = POINT_COUNT + 2
+MIRRORED_WITH_PUPILS = np.r_[MIRRORED, POINT_COUNT + 1, POINT_COUNT]
+
+
+class Region(NamedTuple):
+    """A network sees one square for each row of the arrays; the second is shown mirrored.
+    For each it answers x and y of every point, their visibility logits, and the coefficients."""
+
+    side_px: int
+    side_faces: float
+    drop_faces: float
+    """From the mean of the anchors down to the square's centre."""
+    anchors: Indices
+    points: Indices
+    coefficients: Indices
+
+
+def _named(*starts: str, but_not: str = "?") -> Indices:
+    return np.flatnonzero([n.startswith(starts) and but_not not in n for n in EXPRESSIONS])
+
+
+def _both_sides(right: Indices, mirrored: Indices) -> Indices:
+    return np.array([right, mirrored[right]])
+
+
+EYES = Region(
+    40,
+    0.46,
+    -0.05,
+    _both_sides(np.array([36, 39]), MIRRORED),
+    _both_sides(np.r_[RIGHT_EYE, POINT_COUNT, 17:22], MIRRORED_WITH_PUPILS),
+    _both_sides(_named("brow", "eye", "cheekSquint", "nose", but_not="Left"), MIRRORED_EXPRESSIONS),
+)
+LIPS = Region(
+    48,
+    0.72,
+    0.02,
+    np.array([[48, 51, 54, 57]]),
+    MOUTH[None],
+    _named("mouth", "jaw", "cheekPuff")[None],
+)
+
+
+class Details(NamedTuple):
+    points: Shape
+    """The 68 points and then the pupils, in crop pixels."""
+    visibility: Doubles
+    expression: Doubles
+
+
+def look_closer(
+    eyes: Network, lips: Network, crop: Pixels, shape: Shape, visibility: Doubles
+) -> Details:
+    """`shape` and `visibility`, with what the networks say of their own regions."""
+    points, seen, expression, axis = _with_room_for_details(shape, visibility, len(EXPRESSIONS))
+    for network, region in ((eyes, EYES), (lips, LIPS)):
+        squares, centres = cut_squares(crop, shape, axis, *region[:4])
+        side = region.side_faces * axis
+        answers = network.each(squares)
+        _merge(answers, centres, side, *region[4:], points, seen, expression)
+    return Details(points, seen[:POINT_COUNT], expression)
+
+
+@short_kernel
+def _with_room_for_details(
+    shape: Shape, visibility: Doubles, coefficients: int
+) -> tuple[Shape, Doubles, Doubles, complex]:
+    points, seen = np.empty(WITH_PUPILS, np.complex128), np.ones(WITH_PUPILS)
+    for index in range(POINT_COUNT):
+        points[index], seen[index] = shape[index], visibility[index]
+    points[-2], points[-1] = (shape[36] + shape[39]) / 2, (shape[42] + shape[45]) / 2
+    seen[-2], seen[-1] = visibility[37], visibility[44]
+    return points, seen, np.zeros(coefficients), centre_and_axis(shape)[1]
+
+
+@short_kernel
+def cut_squares(
+    crop: Pixels,
+    shape: Shape,
+    axis: complex,
+    side_px: int,
+    side_faces: float,
+    drop_faces: float,
+    anchors: Indices,
+) -> tuple[Floats, Shape]:
+    """A region's squares, sampled bilinearly from the face's crop, and their centres there."""
+    squares = np.empty((len(anchors), side_px, side_px), np.float32)
+    centres = np.full(len(anchors), 1j * drop_faces * axis)
+    step, last = axis * side_faces / side_px, np.float32(len(crop) - 1.001)
+    for index in range(len(anchors)):
+        for anchor in anchors[index]:
+            centres[index] += shape[anchor] / anchors.shape[1]
+        across = -step if index else step
+        for row in range(side_px):
+            start = centres[index] + 1j * step * row - (across + 1j * step) * (side_px - 1) / 2
+            for column in range(side_px):
+                x = min(max(np.float32(start.real + across.real * column), np.float32(0)), last)
+                y = min(max(np.float32(start.imag + across.imag * column), np.float32(0)), last)
+                left, top = np.uint32(x), np.uint32(y)
+                right, down = x - np.float32(left), y - np.float32(top)
+                a, b = np.float32(crop[top, left]), np.float32(crop[top, left + 1])
+                c, d = np.float32(crop[top + 1, left]), np.float32(crop[top + 1, left + 1])
+                upper, lower = a + right * (b - a), c + right * (d - c)
+                squares[index, row, column] = upper + down * (lower - upper)
+    return squares, centres
+
+
+@short_kernel
+def _merge(
+    answers: Floats,
+    centres: Shape,
+    side: complex,
+    own_points: Indices,
+    own_coefficients: Indices,
+    points: Shape,
+    visibility: Doubles,
+    expression: Doubles,
+) -> None:
+    count = own_points.shape[1]
+    for index, answer in enumerate(answers):
+        for at, point in enumerate(own_points[index]):
+            place = complex(-answer[2 * at] if index else answer[2 * at], answer[2 * at + 1])
+            seen = 1 / (1 + np.exp(-answer[2 * count + at]))
+            # The whole face tells best where a hidden point is, and which side is turned away.
+            visibility[point] = min(seen, 2 * visibility[point])
+            points[point] += visibility[point] * (centres[index] + side * place - points[point])
+        for at, coefficient in enumerate(own_coefficients[index]):
+            value = min(max(answer[3 * count + at], 0.0), 1.0)
+            is_shared = index and coefficient == own_coefficients[0, at]
+            expression[coefficient] = (expression[coefficient] + value) / 2 if is_shared else value

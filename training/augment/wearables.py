@@ -1,0 +1,58 @@
+"""Dark glasses and masks, drawn where a face's landmarks say that they sit."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import CHIN, LEFT_EYE, RIGHT_EYE, Pixels, Shape, as_pairs
+from training.augment.chance import Chance
+from training.augment.warping import blend
+
+_CIRCLE = np.exp(2j * np.pi * np.arange(20) / 20)
+_SUBPIXEL_BITS = 3
+
+
+def wear_dark_glasses(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> Pixels:
+    """Draws in place, with `pattern` reflected in the lenses, and returns what they cover."""
+    size, squareness = Placement.of_shape(shape).size, chance.uniform(0.45, 1)
+    down = (shape[CHIN] - shape[27]) / abs(shape[CHIN] - shape[27]) * size
+    x, y = (np.sign(part) * np.abs(part) ** squareness for part in (_CIRCLE.real, _CIRCLE.imag))
+    y *= np.where(y > 0, chance.uniform(0.085, 0.19), chance.uniform(0.06, 0.11))
+    width = chance.uniform(0.95, 1.25)
+    lenses = []
+    for eye in (shape[RIGHT_EYE], shape[LEFT_EYE]):
+        across = max(abs(eye[3] - eye[0]), 0.09 * size) * -1j * down / size
+        lenses.append(eye.mean() + width * across * x + down * (y + 0.01))
+    cover = np.zeros_like(image)
+    for lens in lenses:
+        cv2.fillPoly(cover, [_fixed(lens)], (255,), cv2.LINE_AA, _SUBPIXEL_BITS)
+    tint = cv2.addWeighted(image, chance.uniform(0, 0.1), pattern, chance.log_uniform(0.02, 0.6), 0)
+    blend(image, cast("Pixels", cv2.add(tint, (chance.uniform(0, 35),))), cover)  # type: ignore[call-overload]
+    ends = [lens[end] - 0.03 * down for lens in lenses for end in (10, 0)]
+    bars = np.array([shape[0], *ends, shape[16]]).reshape(3, 2)
+    colour, thickness = (chance.log_uniform(8, 230),), chance.randint(1, 3)
+    for lines, closed in ((lenses, True), (bars, False)):
+        paths = [_fixed(line) for line in lines]
+        cv2.polylines(image, paths, closed, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+    return cover
+
+
+def wear_mask(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> Pixels:
+    """Draws in place, and returns what the mask covers."""
+    top = shape[28] + chance.uniform(0, 1) * (shape[30] - shape[28])
+    first = chance.choice([1, 2, 2, 3])
+    jaw = shape[first : 17 - first]
+    jaw = shape[33] + (jaw - shape[33]) * chance.uniform(0.95, 1.1)
+    cover = np.zeros_like(image)
+    outline = cv2.convexHull(_fixed(np.r_[jaw, top, shape[[30, 51, 57]]]))
+    cv2.fillConvexPoly(cover, outline, (255,), cv2.LINE_AA, _SUBPIXEL_BITS)
+    contrast = chance.log_uniform(0.05, 0.6)
+    cloth = cv2.convertScaleAbs(pattern, None, contrast, chance.uniform(5, 250) * (1 - contrast))
+    blend(image, cast("Pixels", cloth), cover)
+    return cover
+
+
+def _fixed(points: Shape) -> "np.typing.NDArray[np.int32]":
+    return (as_pairs(np.ascontiguousarray(points)) * 2**_SUBPIXEL_BITS).astype(np.int32)
