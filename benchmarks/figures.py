@@ -20,7 +20,7 @@ from tracker.landmarks.aam.temporal import FittedFrame
 from tracker.landmarks.aam.views import FRONT, View
 from tracker.landmarks.aam.warp import MODEL_PX
 from tracker.landmarks.sdm.face_crop import cut_face
-from tracker.tracks.surroundings import cut_surroundings
+from tracker.imaging.surroundings import cut_surroundings
 from training.data import read_image
 
 _FOLDER = Path(__file__).parents[1] / "docs/images"

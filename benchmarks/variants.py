@@ -4,16 +4,16 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from tracker import Models, Options, Tracker
-from tracker.tracks.parts import Parts
+from tracker.landmarks.switches import Switches
 from tracker.tracks.track import Track
 
 MakeTracker: TypeAlias = Callable[[], Tracker]
 
 
 class Variant(Tracker):
-    def __init__(self, kind: type[Track], parts: Parts, options: Options, models: Models) -> None:
+    def __init__(self, kind: type[Track], parts: Switches, options: Options, models: Models) -> None:
         self._kind_and_parts = kind, parts
         super().__init__(options, models)
 
-    def _method(self) -> tuple[type[Track], Parts]:
+    def _method(self) -> tuple[type[Track], Switches]:
         return self._kind_and_parts

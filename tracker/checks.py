@@ -1,7 +1,10 @@
 """Refusing unusable input before any state is touched."""
 
 import math
+import sys
 from collections.abc import Iterable
+from numbers import Real
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from tracker.imaging.points import Pixels
 from tracker.results import Box
 
 # OpenCV's warps count pixels in 16 bits.
-_LONGEST_SIDE_PX = 32766
+LONGEST_SIDE_PX = 32766
 _SMALLEST_BOX_PX, _FARTHEST_PX = 4, 1e6
 
 
@@ -24,11 +27,18 @@ def checked_frame(frame: object) -> Pixels:
             f"a frame must have shape (height, width) or (height, width, 3), in BGR; "
             f"got {frame.shape}"
         )
-    if not 0 < min(frame.shape[:2]) <= max(frame.shape[:2]) <= _LONGEST_SIDE_PX:
+    if not 0 < min(frame.shape[:2]) <= max(frame.shape[:2]) <= LONGEST_SIDE_PX:
         raise FrameError(
-            f"a frame's sides must be 1 to {_LONGEST_SIDE_PX} pixels; got {frame.shape}"
+            f"a frame's sides must be 1 to {LONGEST_SIDE_PX} pixels; got {frame.shape}"
         )
     return frame[..., 0] if frame.shape[2:] == (1,) else frame
+
+
+def checked_timestamp(timestamp_ms: object) -> float:
+    is_number = isinstance(timestamp_ms, Real)
+    if not (is_number and abs(cast("float", timestamp_ms)) < sys.float_info.max):
+        raise FrameError(f"timestamp_ms must be a finite number; got {timestamp_ms!r}")
+    return float(cast("float", timestamp_ms))
 
 
 def checked_box(box: Box | Iterable[float]) -> Box:

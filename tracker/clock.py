@@ -1,15 +1,14 @@
 """Turning the caller's timestamps, which may stall, leap or run backwards, into steady time."""
 
 import math
-import sys
-from numbers import Real
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from tracker.errors import FrameError
+from tracker.checks import checked_timestamp
 
-# A longer gap is a seek or a pause, and says nothing about how far a face may have moved.
+# A longer gap is a seek or a pause, over which no picture follows on from the last.
 _LEAP_MS = 3000.0
-_ENDLESS = sys.float_info.max
+# Nothing is remembered this long, so any longer gap counts as this one.
+_LONGEST_GAP_MS = 60_000.0
 
 
 class Moment(NamedTuple):
@@ -29,10 +28,8 @@ class Clock:
         last, period = self.timestamp_ms, 1000 / fps
         if timestamp_ms is None:
             timestamp_ms = 0.0 if last is None else last + period
-        if not (isinstance(timestamp_ms, Real) and abs(cast("float", timestamp_ms)) < _ENDLESS):
-            raise FrameError(f"timestamp_ms must be a finite number; got {timestamp_ms!r}")
-        self.timestamp_ms = float(timestamp_ms)
-        gap = math.inf if last is None else self.timestamp_ms - last
-        elapsed = max(gap, 1.0) if 0 < gap <= _LEAP_MS else min(period, _LEAP_MS)
+        self.timestamp_ms = checked_timestamp(timestamp_ms)
+        gap = -math.inf if last is None else self.timestamp_ms - last
+        elapsed = min(max(gap, 1.0) if gap > 0 else period, _LONGEST_GAP_MS)
         self.now_ms += elapsed
         return self.timestamp_ms, Moment(self.now_ms, elapsed, not 0 <= gap <= _LEAP_MS)

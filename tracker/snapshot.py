@@ -1,24 +1,28 @@
 """The little that another process needs to go on with a session: JSON, with no pixels in it."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracker.checks import checked_box
+from tracker.checks import LONGEST_SIDE_PX, checked_box, checked_timestamp
 from tracker.errors import SnapshotError
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import POINT_COUNT, Shape, as_pairs, as_shape
 from tracker.results import Box
-from tracker.tracks.track import Status
+from tracker.tracks.life_cycle import State
 
 FORMAT = 1
+_STATUSES = {State.TRACKED: "tracked", State.COASTING: "coasting", State.LOST: "missing"}
+_STATES = {status: state for state, status in _STATUSES.items()}
+_LARGEST_COUNT = 2**53
 
 
 class SavedTrack(NamedTuple):
     id: int
-    status: Status
+    state: State
     shape: Shape
+    chosen: int
 
 
 class Snapshot(NamedTuple):
@@ -35,8 +39,13 @@ class Snapshot(NamedTuple):
             "format": FORMAT,
             "follow": box and [box.x, box.y, box.width, box.height],
             "tracks": [
-                {"id": face_id, "status": status.value, "points": as_pairs(shape).round(1).tolist()}
-                for face_id, status, shape in self.tracks
+                {
+                    "id": face_id,
+                    "status": _STATUSES[state],
+                    "points": as_pairs(shape).round(1).tolist(),
+                    "chosen": chosen,
+                }
+                for face_id, state, shape, chosen in self.tracks
                 if _is_face(shape.round(1))
             ],
         }
@@ -52,18 +61,31 @@ class Snapshot(NamedTuple):
                 )
             timestamp_ms, size, box = saved["timestamp_ms"], saved["frame_size"], saved["follow"]
             return cls(
-                int(saved["frames"]),
-                None if timestamp_ms is None else float(timestamp_ms),
-                int(saved["next_id"]),
-                None if size is None else (max(int(size[0]), 1), max(int(size[1]), 1)),
+                _whole(saved["frames"], 0, _LARGEST_COUNT),
+                None if timestamp_ms is None else checked_timestamp(timestamp_ms),
+                _whole(saved["next_id"], 1, _LARGEST_COUNT),
+                None if size is None else (_side(size[0]), _side(size[1])),
                 None if box is None else checked_box(box),
-                [
-                    SavedTrack(int(t["id"]), Status(t["status"]), _shape(t["points"]))
-                    for t in saved["tracks"]
-                ],
+                [_track(track) for track in saved["tracks"]],
             )
-        except (ValueError, LookupError, TypeError, OverflowError) as error:
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
             raise SnapshotError(f"the snapshot cannot be read: {error}") from error
+
+
+def _whole(value: object, least: int, most: int) -> int:
+    if not (isinstance(value, int) and least <= value <= most):
+        raise ValueError(f"expected a whole number from {least} to {most}; got {value!r:.40}")
+    return value
+
+
+def _side(value: object) -> int:
+    return _whole(value, 1, LONGEST_SIDE_PX)
+
+
+def _track(saved: dict[str, Any]) -> SavedTrack:
+    face_id = _whole(saved["id"], 1, _LARGEST_COUNT)
+    chosen = _whole(saved.get("chosen", 0), 0, _LARGEST_COUNT)
+    return SavedTrack(face_id, _STATES[saved["status"]], _shape(saved["points"]), chosen)
 
 
 def _is_face(shape: Shape) -> bool:

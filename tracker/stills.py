@@ -8,14 +8,17 @@ import numpy as np
 from tracker.attributes.reporting import tracked_face
 from tracker.checkpoints import checkpoint
 from tracker.checks import checked_frame
-from tracker.detection.pyramid import pyramid
-from tracker.detection.search import Sighting, sightings
+from tracker.detection.pyramid import whole_search
+from tracker.detection.search import Candidate, candidates
 from tracker.errors import OptionError
-from tracker.imaging.points import Pixels, Shape, mirrored
+from tracker.imaging.placement import TakenPlaces
+from tracker.imaging.points import MIRRORED, Pixels, mirrored
+from tracker.imaging.rotations import MIRROR, nearest_rotation, rolled
 from tracker.landmarks.alignment import Aligner, Fit
 from tracker.landmarks.confidence import RIGHT_ERROR
+from tracker.landmarks.reading import Reading
 from tracker.landmarks.sdm.cascade import descend
-from tracker.landmarks.sdm.face_crop import CROP_PX, cut_face
+from tracker.landmarks.sdm.face_crop import CROP_PX, FACE_PX, cut_face
 from tracker.landmarks.sdm.first_stage import estimate
 from tracker.models.folder import Models, load_models
 from tracker.options import Options
@@ -38,26 +41,30 @@ def find_faces(
         raise OptionError(f"max_faces must be a whole number from 1, or None; got {max_faces!r}")
     image, models = checked_frame(image), models or load_models()
     height, width = image.shape[:2]
-    found = sightings(Aligner(models), image, pyramid(width, height, min_face_px), ())
-    ranked = sorted(islice(found, max_faces), key=lambda sighting: -sighting.placement.size)
-    return [_face(number, sighting, models, image) for number, sighting in enumerate(ranked, 1)]
+    aligner, levels = Aligner(models), whole_search(width, height, min_face_px)
+    found = islice(candidates(aligner, image, levels, TakenPlaces()), max_faces)
+    ranked = sorted(found, key=lambda candidate: -candidate.placement.size)
+    return [_face(number, candidate, aligner, image) for number, candidate in enumerate(ranked, 1)]
 
 
-def _face(number: int, sighting: Sighting, models: Models, image: Pixels) -> Face:
+def _face(number: int, candidate: Candidate, aligner: Aligner, image: Pixels) -> Face:
     checkpoint()
-    (detection, fit, logit), (height, width) = sighting, image.shape[:2]
+    (detection, fit, logit), (height, width) = candidate, image.shape[:2]
     if fit is None:
         return Face(number, "detected", 1 / (1 + math.exp(-logit)), detection.box)
-    shape, head = _with_its_reflection(fit, models, image), models.head
-    return tracked_face(number, fit.confidence, shape, fit.visibility, head, width, height)
+    reading = _with_its_reflection(fit, aligner, image)
+    return tracked_face(number, fit.confidence, reading, aligner.models.head, width, height)
 
 
-def _with_its_reflection(fit: Fit, models: Models, image: Pixels) -> Shape:
+def _with_its_reflection(fit: Fit, aligner: Aligner, image: Pixels) -> Reading:
     """A still has no other frames to average out a fit's errors, but its mirror image will do."""
     crop = cut_face(image, fit.placement)
     flipped = crop.pixels[:, ::-1].copy()
-    first = estimate(models.first_stage, flipped)
-    reflection, _ = descend(models.cascade, flipped, first.shape, first.visibility)
-    shape = crop.to_frame(CROP_PX - 1 + mirrored(reflection))
-    agrees = np.abs(shape - fit.shape).mean() < RIGHT_ERROR * fit.placement.size
-    return (fit.shape + shape) / 2 if agrees else fit.shape
+    first = estimate(aligner.models.first_stage, flipped)
+    reflection, _ = descend(aligner.models.cascade, flipped, first.shape, first.visibility)
+    shape, own = CROP_PX - 1 + mirrored(reflection), crop.from_frame(fit.shape)
+    if np.abs(shape - own).mean() > RIGHT_ERROR * FACE_PX:
+        return aligner.read(fit)
+    rotations = rolled(fit.rotation, fit.crop.step / crop.step) + first.rotation * MIRROR
+    visibility = (fit.visibility + first.visibility[MIRRORED]) / 2
+    return aligner.read_crop(crop, (shape + own) / 2, visibility, nearest_rotation(rotations / 2))

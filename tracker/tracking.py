@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from tracker.checks import checked_box, checked_frame
 from tracker.clock import Clock
-from tracker.detection.schedule import Lookout
+from tracker.detection.schedule import Schedule
 from tracker.errors import OptionError
-from tracker.imaging.placement import Placement, fill_box
+from tracker.imaging.placement import Placement, fill_box, head_of
 from tracker.imaging.points import Pixels, Shape
 from tracker.landmarks.aam.views import FRONT
 from tracker.landmarks.alignment import Aligner
+from tracker.landmarks.switches import SDM_ALONE, Switches
 from tracker.models.folder import Models, load_models
 from tracker.options import Method, Options
 from tracker.results import Box, Result
@@ -17,18 +18,21 @@ from tracker.snapshot import SavedTrack, Snapshot
 from tracker.tracks.aam_alone import AamTrack
 from tracker.tracks.ct_alone import CtTrack
 from tracker.tracks.fusion import FusionTrack
-from tracker.tracks.parts import SDM_ALONE, Parts
-from tracker.tracks.roster import Roster
-from tracker.tracks.track import Scene, Track
+from tracker.tracks.life_cycle import Evidence, State
+from tracker.tracks.motion import MotionModel
+from tracker.tracks.track import Step, Track
+from tracker.tracks.track_set import TrackSet
 
-# Skin keeps its colour, so the fusion segments only one frame in this many.
-_COLOUR_ONE_IN = 8
-_FOLLOW_CONFIDENCE = 0.3
-_METHODS: dict[Method, tuple[type[Track], Parts]] = {
-    "fusion": (FusionTrack, Parts()),
-    "aam": (AamTrack, Parts()),
+_FOLLOW_CONFIDENCE, _FOLLOW_REACH = 0.3, 0.6
+# A snapshot may be half a second old, in which a head moves about this many sizes.
+_RESUMED_DOUBT = 0.4
+# A track that is this many frames wide, or as far outside the frame, is none.
+_FARTHEST_FRAMES = 8
+_METHODS: dict[Method, tuple[type[Track], Switches]] = {
+    "fusion": (FusionTrack, Switches()),
+    "aam": (AamTrack, Switches()),
     "sdm": (FusionTrack, SDM_ALONE),
-    "ct": (CtTrack, Parts()),
+    "ct": (CtTrack, Switches()),
 }
 
 
@@ -39,12 +43,11 @@ class Tracker:
         self._models = models or load_models()
         self._options = Options()
         self._clock = Clock()
-        self._roster = Roster(self._make_track)
+        self._set = self._new_set()
         self._frames = 0
         self._frame_size: tuple[int, int] | None = None
-        self._lookout: Lookout | None = None
+        self._schedule: Schedule | None = None
         self._to_follow: Box | None = None
-        self._resuming: list[SavedTrack] = []
         if options is not None:
             self.options = options
 
@@ -58,21 +61,22 @@ class Tracker:
         if not isinstance(options, Options):
             raise OptionError(f"options must be an Options; got {type(options).__name__}")
         before, self._options = self._options, options
-        self._roster.keep_only(options.max_faces)
+        self._set.keep_only(options.max_faces)
         if options.method != before.method:
-            self._resuming, self._roster.tracks = self._saved_tracks(), []
+            saved, next_id = self._saved_tracks(), self.next_id
+            self._set = self._new_set()
+            self._resume(saved, next_id)
         if options != before:
-            self._lookout = None
+            self._schedule = None
 
     @property
     def wants_colour(self) -> bool:
         """False if the next frame will be read in grey, and so need not be decoded in colour."""
-        method = self._options.method
-        return method == "aam" or (method == "fusion" and self._frames % _COLOUR_ONE_IN == 0)
+        return self._options.method == "aam"
 
     @property
     def next_id(self) -> int:
-        return self._roster.next_id
+        return self._set.next_id
 
     def follow(self, box: Box | Iterable[float]) -> None:
         """Follow the face in this x, y, width, height from the next frame on."""
@@ -80,21 +84,18 @@ class Tracker:
 
     def update(self, frame: Pixels, timestamp_ms: float | None = None) -> Result:
         """Track one uint8 BGR or grey frame. After a `FrameError` the tracker is as it was."""
-        frame, options, roster = checked_frame(frame), self._options, self._roster
+        frame, options = checked_frame(frame), self._options
         timestamp_ms, moment = self._clock.advance(timestamp_ms, options.fps)
         height, width = frame.shape[:2]
-        reads_colour = frame.ndim == 3 and self.wants_colour
-        scene = Scene(frame, moment, reads_colour, options.smoothing, roster.tracks)
+        step = Step(frame, moment, options.smoothing)
         if self._frame_size != (width, height):
             self._resize(width, height)
-        roster.step(scene, options.max_faces)
-        if self._resuming:
-            self._resume(scene)
-        if self._to_follow is not None:
-            self._begin_following(scene, self._to_follow)
-        if not roster.is_complete(options.max_faces):
-            self._search(scene, width, height)
-        faces = [track.report(width, height) for track in roster.present()]
+        self._schedule = self._schedule or Schedule(width, height, options.min_face_px)
+        box, self._to_follow = self._to_follow, None
+        self._set.step(step, self._schedule, options.max_faces, admits=box is None)
+        if box is not None:
+            self._begin_following(step, box)
+        faces = [track.report(width, height) for track in self._set.reported()]
         self._frames += 1
         return Result(self._frames - 1, timestamp_ms, width, height, faces)
 
@@ -118,27 +119,34 @@ class Tracker:
         next_id: int = 1,
     ) -> "Tracker":
         """A tracker that goes on from `snapshot`, and gives no new id below `next_id`."""
-        tracker = cls(options, models)
+        tracker, tracks = cls(options, models), []
         if snapshot is not None:
             saved = Snapshot.decode(snapshot)
             tracker._frames, tracker._frame_size = saved.frames, saved.frame_size
-            tracker._to_follow, tracker._resuming = saved.follow, saved.tracks
+            tracker._to_follow, tracks = saved.follow, saved.tracks
             tracker._clock, next_id = Clock(saved.timestamp_ms), max(next_id, saved.next_id)
-        tracker._roster.next_id = next_id
+        tracker._resume(tracks, next_id)
         return tracker
 
-    def _method(self) -> tuple[type[Track], Parts]:
+    def _method(self) -> tuple[type[Track], Switches]:
         return _METHODS[self._options.method]
 
-    def _aligner(self) -> Aligner:
-        return Aligner(self._models, self._method()[1].aam)
-
-    def _make_track(self, face_id: int, shape: Shape) -> Track:
-        kind, parts = self._method()
-        return kind(face_id, shape, self._aligner(), parts, self._clock.now_ms)
+    def _new_set(self) -> TrackSet:
+        kind, switches = self._method()
+        return TrackSet(kind, switches, Aligner(self._models, switches.aam))
 
     def _saved_tracks(self) -> list[SavedTrack]:
-        return self._resuming + [SavedTrack(t.id, t.status, t.shape) for t in self._roster.tracks]
+        return [SavedTrack(t.id, t.state, t.shape, t.chosen) for t in self._set.tracks if t.id]
+
+    def _resume(self, tracks: list[SavedTrack], next_id: int) -> None:
+        """From shapes that another tracker or method left, perhaps some frames ago."""
+        self._set.next_id = next_id
+        for saved in tracks:
+            track = self._set.add(saved.shape, self._clock.now_ms)
+            track.id, track.chosen = saved.id, saved.chosen
+            track.state = State.LOST if saved.state is State.LOST else State.COASTING
+            track.motion = MotionModel(head_of(saved.shape), _RESUMED_DOUBT)
+        self._set.keep_only(self._options.max_faces)
 
     def _resize(self, width: int, height: int) -> None:
         """Senders scale the picture when they change its size, and crop its middle if they must."""
@@ -148,43 +156,41 @@ class Tracker:
             shift = (
                 complex(width - 1, height - 1) - scale * complex(old_width - 1, old_height - 1)
             ) / 2
-            self._resuming = [
-                saved._replace(shape=shift + scale * saved.shape) for saved in self._resuming
-            ]
-            for track in self._roster.tracks:
+            for track in self._set.tracks:
                 track.rescale(scale, shift)
-        self._frame_size, self._lookout = (width, height), None
+            farthest_px = _FARTHEST_FRAMES * max(width, height)
+            self._set.tracks = [
+                track
+                for track in self._set.tracks
+                if 1 < track.size < farthest_px and abs(track.motion.centre) < farthest_px
+            ]
+        self._frame_size, self._schedule = (width, height), None
 
-    def _resume(self, scene: Scene) -> None:
-        for face_id, status, shape in self._resuming:
-            track = self._make_track(face_id, shape)
-            track.resume(scene, status)
-            self._roster.tracks.append(track)
-        self._resuming = []
-        self._roster.keep_only(self._options.max_faces)
-
-    def _begin_following(self, scene: Scene, box: Box) -> None:
-        self._to_follow, roster = None, self._roster
-        shape = fill_box(self._models.views[FRONT].shape.mean, box.x, box.y, box.width, box.height)
+    def _begin_following(self, step: Step, box: Box) -> None:
+        tracks, shape = self._set, self._mean_face_in(box)
         place = Placement.of_shape(shape)
-        fit = self._aligner().align(scene.frame, place)
-        if fit and (fit.confidence < _FOLLOW_CONFIDENCE or fit.placement.distance(place) > 0.6):
+        fit = tracks.aligner.align(step.frame, place)
+        if fit and (
+            fit.confidence < _FOLLOW_CONFIDENCE or fit.placement.distance(place) > _FOLLOW_REACH
+        ):
             fit = None
-        place = fit.placement if fit else place
-        track = next((t for t in roster.present() if t.placement.coincides(place)), None)
-        if track is None:
-            track = roster.add(shape)
-            if fit and track.needs_landmarks:
-                track.take_up(scene, fit)
-            else:
-                track.step(scene)
-        roster.keep_only(self._options.max_faces, track)
-
-    def _search(self, scene: Scene, width: int, height: int) -> None:
-        options, roster = self._options, self._roster
-        self._lookout = self._lookout or Lookout(width, height, options.min_face_px)
-        places = options.max_faces - len(roster.present())
-        found = self._lookout.look(
-            self._aligner(), scene.frame, scene.moment, roster.taken(), places
+        shape = fit.shape if fit else shape
+        track = next(
+            (t for t in tracks.reported() if t.motion.head.coincides(head_of(shape))), None
         )
-        roster.admit(scene, found, options.max_faces)
+        if track is None:
+            # A face that was known but had no place must not be known twice.
+            tracks.tracks = [t for t in tracks.tracks if t.id or not t.motion.head.coincides(place)]
+            track = tracks.add(shape, step.moment.now_ms)
+            tracks.name(track)
+            if fit:
+                evidence = track.take_up(step, fit)
+            else:
+                track.coast(step, head_of(shape))
+                evidence = Evidence.FACE
+            track.advance(evidence, True, step.moment)
+        track.chosen = 1 + max(other.chosen for other in tracks.tracks)
+        tracks.keep_only(self._options.max_faces)
+
+    def _mean_face_in(self, box: Box) -> Shape:
+        return fill_box(self._models.views[FRONT].shape.mean, box.x, box.y, box.width, box.height)

@@ -5,18 +5,18 @@ import numpy as np
 from tracker.clock import Moment
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import Pixels, Shape
+from tracker.imaging.surroundings import cut_surroundings
 from tracker.landmarks.aam.motion_start import motion_start
 from tracker.landmarks.aam.views import FRONT
 from tracker.landmarks.alignment import Aligner
 from tracker.landmarks.sdm.face_crop import cut_face
 from tracker.landmarks.sdm.first_stage import estimate
+from tracker.landmarks.switches import Switches
 from tracker.models.folder import Models, load_models
 from tracker.tracks.aam_alone import AamTrack
-from tracker.tracks.compressive.classifier import Evidence
+from tracker.tracks.compressive.classifier import Measurable
 from tracker.tracks.fusion import FusionTrack
-from tracker.tracks.parts import Parts
-from tracker.tracks.surroundings import cut_surroundings
-from tracker.tracks.track import Scene
+from tracker.tracks.track import Step
 
 
 def warm_up(models: Models | None = None) -> None:
@@ -26,10 +26,12 @@ def warm_up(models: Models | None = None) -> None:
     crop = cut_face(frame, Placement.of_shape(shape))
     fit = aligner.refine(crop, estimate(aligner.models.first_stage, crop.pixels), None, None)
     for kind in (FusionTrack, AamTrack):
-        track = kind(0, shape, aligner, Parts(), 0.0)
-        track.take_up(Scene(frame, Moment(0.0, 1.0, False), True, 0.5, ()), fit)
-        for index, shown in enumerate((frame, frame, np.zeros_like(frame)), 1):
-            track.step(Scene(shown, Moment(float(index), 1.0, False), True, 0.5, ()))
+        track, step = kind(shape, aligner, Switches(), 0.0), Step(frame, Moment(0, 1.0, False), 0.5)
+        track.advance(track.take_up(step, fit), True, step.moment)
+        for shown in (frame, frame, np.zeros_like(frame)):
+            if lead := track.follow(step._replace(frame=shown)):
+                track.accept(step, lead)
+            track.propose(step)
             track.report(*frame.shape[:2])
 
 
@@ -40,7 +42,7 @@ def warm_up_last_steps() -> None:
     place = Placement.of_shape(shape)
     surroundings = cut_surroundings(frame, place.centre, place.size)
     motion_start(models.views[FRONT].shape, shape, surroundings, surroundings, 0j)
-    Evidence.of(surroundings).features(place.centre, shape)
+    Measurable.of(surroundings).features(place.centre, shape)
 
 
 def _mean_face(models: Models) -> tuple[Pixels, Shape]:

@@ -33,15 +33,11 @@ class Decoys:
         self._chance = chance
         self._fooled: deque[tuple[Scene, Placement]] = deque(maxlen=6000)
         self._alarms = [(scene, scene.middle()) for scene in corpus.backgrounds]
-        for scene in tqdm(corpus.busy_scenes, "decoys", mininterval=5) if detector else ():
-            # Turned, a scene is new to the detector and raises more alarms. Searches turn it too.
-            for shown in (scene, scene.quarter_turned()):
-                height, width = shown.grey.shape
-                tiles = [tile for level in pyramid(width, height, 16) for tile in level]
-                found = [
-                    d.placement for t in tiles for d in t.detect(detector, shown.grey, _ALARM_LOGIT)
-                ]
-                self._alarms += [(shown, place) for place in found if shown.is_empty_at(place)]
+        if detector is not None:
+            for scene in tqdm(corpus.busy_scenes, "decoys", mininterval=5):
+                # Turned, a scene is new to the detector and raises more alarms.
+                for shown in (scene, scene.quarter_turned()):
+                    self._alarms += [(shown, place) for place in _false_alarms(detector, shown)]
 
     def draw(self) -> Decoy:
         chance = self._chance
@@ -59,3 +55,9 @@ class Decoys:
         is_usable = np.isfinite(place.size) and _SIZES_PX[0] < place.size < _SIZES_PX[1]
         if face_logit > _FOOLED_LOGIT and is_usable and decoy.scene.is_empty_at(place):
             self._fooled.append((decoy.scene, place))
+
+
+def _false_alarms(detector: Network, scene: Scene) -> list[Placement]:
+    tiles = [tile for level in pyramid(*scene.grey.shape[::-1], 16) for tile in level]
+    found = [d.placement for tile in tiles for d in tile.detect(detector, scene.grey, _ALARM_LOGIT)]
+    return [place for place in found if scene.is_empty_at(place)]

@@ -53,7 +53,9 @@ class Descriptor(nn.Module):
         with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
             features = self.body(self.stem(image))
         answer = self.head(functional.leaky_relu(features.float(), 0.3))
-        return torch.cat([answer[:, :1], 0.1 * answer[:, 1:4], functional.normalize(answer[:, 4:])], 1)
+        return torch.cat(
+            [answer[:, :1], 0.1 * answer[:, 1:4], functional.normalize(answer[:, 4:])], 1
+        )
 
 
 class HeadCrops:
@@ -94,10 +96,14 @@ class HeadCrops:
             pixels = fade_in(face, affine, self._surroundings.pattern(HEAD_CROP_PX), chance)
         else:
             grey, (centre, axis) = empty_place(self._corpus, chance)
-            pixels = Affine.carrying(centre, _MIDDLE, HEAD_FACE_PX / axis).picture(grey, HEAD_CROP_PX)
+            pixels = Affine.carrying(centre, _MIDDLE, HEAD_FACE_PX / axis).picture(
+                grey, HEAD_CROP_PX
+            )
         return self._filmed(pixels, tone_curve(chance, 0.5), 0.25)
 
-    def _look(self, face: LabelledFace, tones: Pixels, in_mirror: bool) -> tuple[Pixels, list[float]]:
+    def _look(
+        self, face: LabelledFace, tones: Pixels, in_mirror: bool
+    ) -> tuple[Pixels, list[float]]:
         chance, (centre, axis) = self._chance, face.placement
         is_rough = chance.happens(0.35)
         offset = chance.offset(0.2 if is_rough else 0.03)
@@ -107,7 +113,11 @@ class HeadCrops:
         head = centre + head_offset(np.array(face.labels["shape"]))
         affine = Affine.carrying(head, _MIDDLE + HEAD_FACE_PX * offset, *turn)
         pixels = fade_in(face, affine, self._surroundings.pattern(HEAD_CROP_PX), chance)
-        return self._filmed(pixels, tones, 0.5 if is_rough else 0.1), [offset.real, offset.imag, growth]
+        return self._filmed(pixels, tones, 0.5 if is_rough else 0.1), [
+            offset.real,
+            offset.imag,
+            growth,
+        ]
 
     def _filmed(self, pixels: Pixels, tones: Pixels, covered: float) -> Pixels:
         chance = self._chance
@@ -124,7 +134,9 @@ def train_descriptor(corpus: Corpus, run: Run, path: Path) -> None:
     is_head = (torch.arange(2 * _PEOPLE + _SCENERY) < 2 * _PEOPLE).float()
 
     def batch_loss() -> Tensor:
-        looks = [look for views in chance.choices(crops.people, k=_PEOPLE) for look in crops.pair(views)]
+        looks = [
+            look for views in chance.choices(crops.people, k=_PEOPLE) for look in crops.pair(views)
+        ]
         images = [pixels for pixels, _ in looks] + [crops.scenery() for _ in range(_SCENERY)]
         answer = network(tensor(images)[:, None])
         heads, descriptors = answer[: len(looks), 1:4], answer[: len(looks), 4:]

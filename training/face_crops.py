@@ -69,7 +69,7 @@ class FaceCrops:
             (scene.grey, Placement.of_box(*box))
             for scene in corpus.scenes
             for box in scene.boxes
-            if 16**2 <= box[2] * box[3] and box[3] < 0.25 * len(scene.grey)
+            if box[2] * box[3] >= 16**2 and box[3] < 0.25 * len(scene.grey)
         ]
 
     def face(self, conditions: Conditions) -> FaceCrop:
@@ -147,9 +147,14 @@ class FaceCrops:
         chance, inside = self._chance, np.ones(len(shape))
         overflows = chance.happens(0.35)
         for quarter_turns in chance.sample(range(4), chance.randint(2, 4) if overflows else 1):
-            turned, edge = np.rot90(pixels, quarter_turns), chance.randint(15, 38 if overflows else 62)
+            turned, edge = (
+                np.rot90(pixels, quarter_turns),
+                chance.randint(15, 38 if overflows else 62),
+            )
             turned[:edge] = turned[edge]
-            inside *= ((shape - CROP_CENTRE) * (-1j) ** quarter_turns + CROP_CENTRE).imag >= edge - 0.5
+            inside *= (
+                (shape - CROP_CENTRE) * (-1j) ** quarter_turns + CROP_CENTRE
+            ).imag >= edge - 0.5
         return inside
 
 

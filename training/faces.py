@@ -68,7 +68,7 @@ class LabelledFace:
             labels[name] = value
         stacked = np.array(planes)
         labels["planes"] = stacked.shape
-        return cls(stacked, labels[()])
+        return cls(stacked, cast("np.void", labels[()]))
 
     @cached_property
     def placement(self) -> Placement:
@@ -83,7 +83,10 @@ def trimmed(grey: Pixels, place: Placement) -> tuple[Pixels, Affine]:
     """What training needs of a picture around one face, and where the picture's points went."""
     reach = _REACH * place.size * (1 + 1j)
     low, high = place.centre - reach, place.centre + reach
-    left, top = (int(np.clip(v, 0, n - 2)) for v, n in zip((low.real, low.imag), grey.shape[::-1], strict=True))
+    left, top = (
+        int(np.clip(v, 0, n - 2))
+        for v, n in zip((low.real, low.imag), grey.shape[::-1], strict=True)
+    )
     part = grey[top : max(int(high.imag), top + 2), left : max(int(high.real), left + 2)]
     scale = min(_LARGEST_FACE_PX / place.size, 1)
     shrunk = cast("Pixels", cv2.resize(part, None, None, scale, scale, cv2.INTER_AREA))

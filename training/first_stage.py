@@ -34,7 +34,9 @@ class FirstStage(nn.Module):
 
     def __init__(self, mean_shape: Shape) -> None:
         super().__init__()
-        usual = np.r_[as_pairs(mean_shape).ravel(), np.zeros(69), _TYPICAL_LOG_ERROR, np.eye(3).flat]
+        usual = np.r_[
+            as_pairs(mean_shape).ravel(), np.zeros(69), _TYPICAL_LOG_ERROR, np.eye(3).flat
+        ]
         self.register_buffer("offset", tensor(usual))
         self.register_buffer("scale", tensor(np.repeat([0.03, 1, 0.1], [VISIBILITY_AT, 70, 9])))
         self.stem = convolution(1, 16, 2, 5)
@@ -65,7 +67,7 @@ class FirstStage(nn.Module):
 
 def _loss(answer: Tensor, crops: list[FaceCrop]) -> Tensor:
     labelled, entropy = answer[:_LABELLED], functional.binary_cross_entropy_with_logits
-    shapes = tensor(as_pairs((np.array([crop.shape for crop in crops]) - CROP_CENTRE) / FACE_PX))
+    shapes = tensor(as_pairs(np.array([(crop.shape - CROP_CENTRE) / FACE_PX for crop in crops])))
     visible, rotations = tensor([c.visible for c in crops]), tensor([c.rotation for c in crops])
     miss = labelled[:, :VISIBILITY_AT].reshape(-1, POINT_COUNT, 2) - shapes
     error = (miss.square().sum(2) + 1e-6).sqrt().mean(1)

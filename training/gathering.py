@@ -63,7 +63,9 @@ class Gatherer:
             if inputs.recording is not None:
                 recording = read_recording(inputs.recording)
             label(self._batches, inputs.teacher, self._processes)
-            scenes += [s for batch in self._batches if not batch.are_crops for s in scenes_of(batch)]
+            scenes += [
+                s for batch in self._batches if not batch.are_crops for s in scenes_of(batch)
+            ]
             studio = Studio(model, recording, Corpus([], scenes, []).backgrounds)
             make = partial(studio.faces_of, teacher_folder=inputs.teacher, seed=self._seed)
             faces += self._made("faces", shards.digest([self._seed, recording.sum()]), make)
@@ -85,5 +87,7 @@ class Gatherer:
             save_faces(path, list(make(batch)))
 
         pairs = zip(self._batches, paths, strict=True)
-        shards.run_all(title, [partial(job, b, p) for b, p in pairs if not p.exists()], self._processes)
+        shards.run_all(
+            title, [partial(job, b, p) for b, p in pairs if not p.exists()], self._processes
+        )
         return [face for path in paths for face in load_faces(path)]

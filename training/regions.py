@@ -68,25 +68,28 @@ def _loss(network: RegionNetwork, region: Region, crops: list[FaceCrop], chance:
     squares, points = zip(*(_squares(region, crop, chance) for crop in crops), strict=True)
     answer, count = network(tensor(squares).flatten(0, 1)[:, None]), region.points.shape[1]
     # A pupil is as visible as the lid above it.
-    visible = np.array([crop.visible for crop in crops])[:, np.r_[:68, 37, 44][region.points]]
-    visible = tensor(visible).flatten(0, 1)
+    labels = np.array([crop.visible for crop in crops])[:, np.r_[:68, 37, 44][region.points]]
+    visible = tensor(labels).flatten(0, 1)
     expression = tensor([crop.expression[region.coefficients] for crop in crops]).flatten(0, 1)
     miss = answer[:, : 2 * count].view(-1, count, 2) - tensor(as_pairs(np.vstack(points)))
     miss, weights = miss.nan_to_num(), 0.1 + 0.9 * visible.nan_to_num(0.3)
     own = region.points[0].tolist()
-    upper, lower = ([own.index(p) for p in edges if p in own] for edges in (UPPER_EDGES, LOWER_EDGES))
+    upper, lower = (
+        [own.index(p) for p in edges if p in own] for edges in (UPPER_EDGES, LOWER_EDGES)
+    )
     gap_error = (miss[:, upper, 1] - miss[:, lower, 1]).abs() * weights[:, upper]
     seen, said = answer[:, 2 * count : 3 * count], answer[:, 3 * count :]
     # Below zero a coefficient is read as zero, so the network need not balance on the edge.
     said = torch.where((said < 0) & (expression < 0.02), said * 0.1, said)
     expression_error = functional.smooth_l1_loss(said, expression, reduction="none", beta=0.1)
     entropy = functional.binary_cross_entropy_with_logits
-    return (
+    total: Tensor = (
         30 * ((miss.square().sum(2) + 1e-5).sqrt() * weights).mean()
         + 8 * gap_error.mean()
         + 14 * (expression_error * weights.mean(1, keepdim=True)).mean()
         + 0.7 * known_mean(lambda labels: entropy(seen, labels, reduction="none"), visible)
     )
+    return total
 
 
 def train_regions(corpus: Corpus, run: Run, eye_path: Path, mouth_path: Path) -> None:
@@ -102,4 +105,6 @@ def train_regions(corpus: Corpus, run: Run, eye_path: Path, mouth_path: Path) ->
 
     fit(nn.ModuleList([eyes, lips]), batch_loss, run, chance)
     for network, region, path in ((eyes, EYES, eye_path), (lips, LIPS, mouth_path)):
-        export(network, torch.zeros(len(region.points), 1, region.side_px, region.side_px), (), path)
+        export(
+            network, torch.zeros(len(region.points), 1, region.side_px, region.side_px), (), path
+        )

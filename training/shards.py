@@ -28,8 +28,7 @@ def save(path: Path, array: NDArray[Any]) -> None:
 
 
 def load(path: Path) -> NDArray[Any]:
-    """Mapped, so that stages which run side by side share one copy."""
-    return np.asarray(np.load(path, mmap_mode="r"))
+    return np.asarray(np.load(path))
 
 
 def run_all(title: str, jobs: Sequence[Callable[[], None]], processes: int) -> None:

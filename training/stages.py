@@ -9,9 +9,19 @@ import numpy as np
 from tracker.attributes.head import Head
 from tracker.imaging.network import Network
 from tracker.landmarks.alignment import Aligner
-from tracker.models.folder import FILES, VIEW_FILES, assemble, decode, encode, write_manifest
+from tracker.models.folder import (
+    FILES,
+    VIEW_FILES,
+    Models,
+    assemble,
+    decode,
+    encode,
+    write_manifest,
+)
 from training.aam import train_views
+from training.association import train_association
 from training.cascade import train_cascade
+from training.confidence import BLANK_CONFIDENCE, train_confidence
 from training.contact_sheet import draw_contact_sheet
 from training.corpus import Corpus
 from training.data import DataError
@@ -21,7 +31,6 @@ from training.faces import Source
 from training.first_stage import train_first_stage
 from training.gathering import Gatherer
 from training.head import train_head
-from training.judge import BLANK_JUDGE, train_judge
 from training.network_fitting import Run
 from training.regions import train_regions
 
@@ -35,22 +44,24 @@ STAGES = (
     "cascade",
     "aam",
     "judge",
+    "association",
 )
 # Steps of each network, and samples for the rest: the least that runs, and what made the shipped
 # models.
 _EFFORT = {
     "student_detector": (2, 4000),
     "student": (2, 7000),
-    "detector": (2, 32_000),
-    "first_stage": (2, 36_000),
-    "regions": (2, 20_000),
-    "descriptor": (2, 8000),
+    "detector": (2, 26_000),
+    "first_stage": (2, 28_000),
+    "regions": (2, 15_000),
+    "descriptor": (2, 6500),
     "cascade": (200, 80_000),
     "aam": (60, 3000),
     "judge": (100, 16_000),
+    "association": (2, 400),
 }
 # Only renders can teach these. With none, the folder gets the shipped files.
-_FROM_RENDERS = ("eyes.onnx", "mouth.onnx", "descriptor.onnx")
+_FROM_RENDERS = ("eyes.onnx", "mouth.onnx", "descriptor.onnx", "association.npz")
 
 
 class Stages:
@@ -86,7 +97,7 @@ class Stages:
             train_regions(corpus, self._run("regions", corpus), *paths)
 
     def descriptor(self) -> None:
-        if (corpus := self._corpus).has(Source.POSED):
+        if (corpus := self._gatherer.first_round).has(Source.POSED):
             run = self._run("descriptor", corpus)
             train_descriptor(corpus, run, self._output / "descriptor.onnx")
 
@@ -111,11 +122,22 @@ class Stages:
         for name in _FROM_RENDERS:
             if not (self._output / name).exists():
                 self._write(name, files("tracker.models").joinpath(name).read_bytes())
-        contents = {name: self._read(name) for name in FILES if name != "judge.npz"}
-        aligner = Aligner(assemble(contents | {"judge.npz": encode(BLANK_JUDGE)}))
-        judge = train_judge(self._corpus, aligner, self._effort["judge"], self._seed + 3)
-        self._write("judge.npz", encode(judge))
+        aligner = Aligner(self._models(judge=encode(BLANK_CONFIDENCE)))
+        confidence = train_confidence(self._corpus, aligner, self._effort["judge"], self._seed + 3)
+        self._write("judge.npz", encode(confidence))
         write_manifest(self._output)
+
+    def association(self) -> None:
+        if (corpus := self._corpus).has(Source.POSED):
+            count, models = self._effort["association"], self._models(self._read("judge.npz"))
+            self._write(
+                "association.npz", encode(train_association(corpus, models, count, self._seed + 4))
+            )
+            write_manifest(self._output)
+
+    def _models(self, judge: bytes) -> Models:
+        contents = {name: self._read(name) for name in FILES if name != "judge.npz"}
+        return assemble(contents | {"judge.npz": judge})
 
     @cached_property
     def _corpus(self) -> Corpus:

@@ -11,10 +11,10 @@ from benchmarks.tables import Table
 from benchmarks.variants import Variant
 from tracker import Models, Options
 from tracker.tracks.fusion import FusionTrack
-from tracker.tracks.parts import Parts
+from tracker.landmarks.switches import Switches
 
-_ROWS = {"everything": Parts()} | {
-    f"no {name.replace('_', ' ')}": Parts(**{name: False}) for name in Parts._fields
+_ROWS = {"everything": Switches()} | {
+    f"no {name.replace('_', ' ')}": Switches(**{name: False}) for name in Switches._fields
 }
 _FAST = 3
 
@@ -22,7 +22,7 @@ _FAST = 3
 def ablation_table(data: Data, models: Models) -> Table:
     """With the filter off, since it would hide what the AAM does."""
 
-    def maker(parts: Parts, max_faces: int = 1) -> partial[Variant]:
+    def maker(parts: Switches, max_faces: int = 1) -> partial[Variant]:
         return partial(Variant, FusionTrack, parts, Options(max_faces, smoothing=0), models)
 
     makers, sequences = {name: maker(parts) for name, parts in _ROWS.items()}, data.sequences()

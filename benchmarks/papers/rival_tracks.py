@@ -17,7 +17,7 @@ from tracker.landmarks.aam.motion_start import (
 from tracker.landmarks.aam.segmentation import map_placement
 from tracker.landmarks.sdm.face_crop import CROP_PX
 from tracker.tracks.aam_alone import AamTrack
-from tracker.tracks.parts import Parts
+from tracker.landmarks.switches import Switches
 from tracker.tracks.track import Scene
 
 # Each rival has the weight with which it lost fewest frames, of those tried a factor of 3 apart.
@@ -85,15 +85,15 @@ class SegmentedImage(AamTrack):
         return self._fit_level(crop, start, self._temporal_terms(crop), coarse=False)
 
 
-_PLAIN = Parts(temporal_matching=False, segmentation=False)
-_TEMPORAL = Parts(segmentation=False)
-ROWS: dict[str, tuple[type[AamTrack], Parts]] = {
+_PLAIN = Switches(temporal_matching=False, segmentation=False)
+_TEMPORAL = Switches(segmentation=False)
+ROWS: dict[str, tuple[type[AamTrack], Switches]] = {
     "basic AAM": (Basic, _PLAIN),
     "+RI": (AamTrack, _PLAIN),
     "+RI+TP": (MatchedPoints, _PLAIN),
     "+RI+TA": (WholeAppearance, _PLAIN),
     "+RI+TO": (AamTrack, _TEMPORAL),
-    "+RI+TO+FS": (AamTrack, Parts()),
+    "+RI+TO+FS": (AamTrack, Switches()),
     "+RI without the direction filter": (NoDirectionFilter, _PLAIN),
     "+RI+TO on the segmented image": (SegmentedImage, _TEMPORAL),
 }

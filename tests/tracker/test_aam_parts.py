@@ -17,7 +17,7 @@ from tracker.landmarks.aam.segmentation import (
 )
 from tracker.landmarks.aam.shape_model import project
 from tracker.landmarks.aam.views import FRONT, choose_view
-from tracker.tracks.surroundings import cut_surroundings
+from tracker.imaging.surroundings import cut_surroundings
 
 
 def test_every_view_has_orthonormal_bases(models):

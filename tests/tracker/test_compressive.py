@@ -3,18 +3,18 @@ import pytest
 
 from tests.tracker.stage import head
 from tracker.imaging.placement import Placement
-from tracker.tracks.compressive.classifier import Classifier, Evidence
+from tracker.tracks.compressive.classifier import Classifier, Measurable
 from tracker.tracks.compressive.features import (
     BOX_PX,
     MEASUREMENT_MATRIX,
     compress,
     gradient_integrals,
 )
-from tracker.tracks.surroundings import cut_surroundings
+from tracker.imaging.surroundings import cut_surroundings
 
 
 def _evidence(staged, centre):
-    return Evidence.of(cut_surroundings(staged.picture(), centre, 100))
+    return Measurable.of(cut_surroundings(staged.picture(), centre, 100))
 
 
 def test_features_are_the_sparse_matrix_times_the_rectangle_sums():

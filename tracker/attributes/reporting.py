@@ -1,12 +1,15 @@
-"""From a fitted shape to the face that callers see."""
+"""From a reading to the face that callers see."""
 
 import numpy as np
 
 from tracker.attributes.head import Head
+from tracker.attributes.openness import openness_of
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.placement import box_around, head_offset
 from tracker.imaging.points import Doubles, Shape
-from tracker.results import Box, Face
+from tracker.imaging.rotations import to_angles
+from tracker.landmarks.reading import Reading
+from tracker.results import Box, Face, Pose
 
 
 def face_box(shape: Shape) -> Box:
@@ -22,17 +25,12 @@ def face_box(shape: Shape) -> Box:
 
 
 def tracked_face(
-    face_id: int,
-    confidence: float,
-    shape: Shape,
-    visibility: Doubles,
-    head: Head,
-    width: int,
-    height: int,
+    face_id: int, confidence: float, reading: Reading, head: Head, width: int, height: int
 ) -> Face:
-    landmarks, visible = _within_frame(shape, visibility, width, height)
-    box = face_box(shape)
-    return Face(face_id, "tracked", confidence, box, landmarks, visible, *measure(head, shape))
+    shape, rotation = reading.shape, reading.rotation
+    landmarks, visible = _within_frame(shape, reading.visibility, width, height)
+    pose, openness = Pose(*to_angles(rotation)), openness_of(head, shape, visible, rotation)
+    return Face(face_id, "tracked", confidence, face_box(shape), landmarks, visible, pose, openness)
 
 
 @short_kernel

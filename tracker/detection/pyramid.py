@@ -1,12 +1,14 @@
 """Searching a frame at every scale, tile by tile, so that a search can be spread over frames."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from tracker.detection.detections import Detection, detect
-from tracker.imaging.crops import cut
+from tracker.imaging.crops import Crop, cut
 from tracker.imaging.network import Network
 from tracker.imaging.points import Pixels
 
@@ -15,7 +17,10 @@ _TILE_PX = 180
 _MARGIN_PX = 12
 # A face that fills the frame needs room around it, even if that room is empty.
 _PADDED_UNDER_PX = 80
-_GLANCE = 6
+_THUMBNAIL_STEP = 6
+# A single picture is searched the other three ways up from this share of its shorter side.
+_TURNED_SHARE = 1 / 7
+_QUARTER_TURNS = (1 + 0j, 1j, -1 + 0j, -1j)
 
 
 class Spacing(NamedTuple):
@@ -35,6 +40,10 @@ class Tile(NamedTuple):
     width: int
     height: int
     smallest_face_px: float
+    up: complex = 1 + 0j
+    """The roll of the faces that it finds: a whole number of quarter turns."""
+    is_unusual: bool = False
+    """Whether faces are seldom that way up."""
 
     @property
     def cost(self) -> int:
@@ -42,23 +51,43 @@ class Tile(NamedTuple):
 
     def detect(self, network: Network, frame: Pixels, least_logit: float) -> list[Detection]:
         crop = cut(frame, self.origin, complex(self.step), self.width, self.height)
+        if turns := _QUARTER_TURNS.index(self.up):
+            corner = complex((self.width - 1) * (turns < 3), (self.height - 1) * (turns > 1))
+            turned = np.ascontiguousarray(np.rot90(crop.pixels, turns))
+            crop = Crop(turned, crop.to_frame(corner), crop.step * self.up)
         return detect(network, crop, least_logit)
 
-    def glance(self, frame: Pixels) -> Pixels:
+    def thumbnail(self, frame: Pixels) -> Pixels:
         """A picture of the tile so coarse that the smallest face covers a few of its pixels."""
-        step, origin = (
-            complex(_GLANCE * self.step),
-            self.origin + _GLANCE * self.step * (0.5 + 0.5j),
-        )
-        return cut(
-            frame, origin, step, self.width // _GLANCE + 1, self.height // _GLANCE + 1
-        ).pixels
+        step = complex(_THUMBNAIL_STEP * self.step)
+        width, height = self.width // _THUMBNAIL_STEP + 1, self.height // _THUMBNAIL_STEP + 1
+        return cut(frame, self.origin + step * (0.5 + 0.5j), step, width, height).pixels
+
+
+Levels: TypeAlias = Sequence[Sequence[Tile]]
+
+
+@lru_cache(maxsize=32)
+def whole_search(width: int, height: int, min_face_px: float, up: complex = 1 + 0j) -> Levels:
+    """For a picture that is seen only once. Larger faces come first, whichever way up."""
+    turned = turned_levels(width, height, max(_TURNED_SHARE * min(width, height), min_face_px), up)
+    return (*turned, *pyramid(width, height, min_face_px, THOROUGH, up))
+
+
+def turned_levels(width: int, height: int, min_face_px: float, up: complex) -> Levels:
+    """For faces that are any way up but `up`."""
+    return tuple(
+        tuple(tile._replace(up=other, is_unusual=True) for tile in level)
+        for level in pyramid(width, height, min_face_px, QUICK)
+        for other in _QUARTER_TURNS
+        if other != up
+    )
 
 
 @lru_cache(maxsize=32)
 def pyramid(
-    width: int, height: int, min_face_px: float, spacing: Spacing = THOROUGH
-) -> tuple[tuple[Tile, ...], ...]:
+    width: int, height: int, min_face_px: float, spacing: Spacing = THOROUGH, up: complex = 1 + 0j
+) -> Levels:
     """The tiles of each level, from the level of the largest faces down."""
     levels, step = [], min_face_px / spacing.face_px
     while True:
@@ -71,6 +100,7 @@ def pyramid(
                 columns,
                 rows,
                 step * spacing.face_px,
+                up,
             )
             for top, rows in _spans(height / step, padding)
             for left, columns in _spans(width / step, padding)

@@ -1,73 +1,121 @@
-"""The search for newcomers in a stream, spread over frames so that none pays for a whole scan."""
+"""When to search where in a stream. A search is spread over frames, so none pays for all."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import cv2
 
 from tracker.clock import Moment
-from tracker.detection.pyramid import QUICK, Tile, pyramid
-from tracker.detection.search import Sighting, sightings
-from tracker.imaging.placement import Placement
+from tracker.detection.pyramid import QUICK, Levels, Tile, pyramid, turned_levels, whole_search
+from tracker.imaging.crops import cut
 from tracker.imaging.points import Pixels
-from tracker.landmarks.alignment import Aligner
 
-# Every part of the frame is searched this often.
-_ROUND_MS = 430.0
+# Faces from this share of the frame's shorter side are large.
+_LARGE_SHARE = 0.11
+# How often every tile is searched for large faces and for small ones: the usual way up, and then
+# the other three ways.
+_LARGE_MS, _SMALL_MS, _TURNED_LARGE_MS, _TURNED_SMALL_MS = 99.0, 430.0, 750.0, 6000.0
 # An empty place is not searched again until some spot of it changes by this many grey levels.
 _CHANGE_LEVELS = 12
+# Thumbnails that differ by this many grey levels on average are of different shots.
+_CUT_LEVELS, _THUMBNAIL_PX = 16, 12
 
 
-class Lookout:
-    """Goes round the tiles of one size of frame."""
+class _Sweep:
+    """Goes round some tiles at an even pace."""
+
+    def __init__(self, levels: Levels, round_ms: float) -> None:
+        self._tiles = [tile for level in levels for tile in level]
+        self._whole_cost = sum(tile.cost for tile in self._tiles)
+        self._round_ms, self._next, self._credit = round_ms, 0, 0.0
+
+    def due(self, elapsed_ms: float) -> Iterator[Tile]:
+        earned = elapsed_ms / self._round_ms * self._whole_cost
+        self._credit = min(self._credit + earned, self._whole_cost)
+        while self._tiles and self._credit >= (tile := self._tiles[self._next]).cost:
+            self._credit -= tile.cost
+            self._next = (self._next + 1) % len(self._tiles)
+            yield tile
+
+
+class Schedule:
+    """For one size of frame."""
 
     def __init__(self, width: int, height: int, min_face_px: int) -> None:
         self._frame_size, self._min_face_px = (width, height), min_face_px
-        self._tiles = [t for level in pyramid(width, height, min_face_px, QUICK) for t in level]
-        self._whole_cost = sum(tile.cost for tile in self._tiles)
-        self._next, self._credit, self._has_looked = 0, 0.0, False
+        self._large_px = max(_LARGE_SHARE * min(width, height), min_face_px)
+        self._sweeps: dict[tuple[float, complex, float], _Sweep] = {}
+        self._thumbnail: Pixels | None = None
+        self._is_new = True
         self._empty: dict[Tile, Pixels] = {}
         """While nobody is in view, how each tile looked when it was last searched."""
 
-    def look(
-        self, aligner: Aligner, frame: Pixels, moment: Moment, known: list[Placement], places: int
-    ) -> Iterator[Sighting]:
-        """Faces apart from the `known`. There are `places` for new ones."""
-        if moment.is_seek or not self._has_looked:
-            self._has_looked, self._empty = True, {}
-            yield from sightings(
-                aligner, frame, pyramid(*self._frame_size, self._min_face_px), known
-            )
-            return
-        due = self._due(moment.elapsed_ms / _ROUND_MS)
-        if known:
+    def is_cut(self, frame: Pixels, moment: Moment) -> bool:
+        """Whether the frame is of another shot than the last. Call it once on every frame."""
+        step = max(self._frame_size) / _THUMBNAIL_PX
+        width, height = (math.ceil(side / step) for side in self._frame_size)
+        before = self._thumbnail
+        self._thumbnail = cut(frame, step * (0.5 + 0.5j), complex(step), width, height).pixels
+        if before is None or moment.is_seek:
+            return True
+        return cv2.norm(self._thumbnail, before, cv2.NORM_L1) > _CUT_LEVELS * before.size
+
+    def for_anyone(
+        self, frame: Pixels, moment: Moment, up: complex, is_empty: bool, is_urgent: bool
+    ) -> Levels:
+        """`up` is the roll of the faces seen last. An urgent search finds every large face now."""
+        if self._is_new or moment.is_seek or moment.elapsed_ms >= _SMALL_MS:
+            self._is_new, self._empty = False, {}
+            return whole_search(*self._frame_size, self._min_face_px, up)
+        due = self._due(self._min_face_px, up, _SMALL_MS, moment)
+        large = self._due(self._large_px, up, _LARGE_MS, moment, at_once=is_urgent)
+        due += large if self._large_px > self._min_face_px or is_urgent else []
+        if is_empty or up != 1:
+            due += self._due(self._large_px, up, _TURNED_LARGE_MS, moment, turned=True)
+            due += self._due(self._min_face_px, up, _TURNED_SMALL_MS, moment, turned=True)
+        if not is_empty or is_urgent:
             self._empty.clear()
-        else:
-            due = [tile for tile in due if self._has_changed(tile, frame)]
-        due.sort(key=lambda tile: -tile.step)
-        levels = [list(tiles) for _, tiles in groupby(due, lambda tile: tile.step)]
-        for sighting in sightings(aligner, frame, levels, known):
-            self._empty.clear()
-            if places == 1 and sighting.is_plain:
-                # The last place goes to the largest face, which may be in a tile that is not due.
-                size, places = sighting.placement.size, 0
-                larger = pyramid(*self._frame_size, max(round(size), 2 * self._min_face_px), QUICK)
-                rivals = sightings(aligner, frame, larger, [*known, sighting.placement])
-                yield from (rival for rival in rivals if rival.placement.size > size)
-            yield sighting
+        return _by_level([tile for tile in due if not is_empty or self._has_changed(tile, frame)])
+
+    def for_faces_from(self, least_px: float, up: complex, moment: Moment, at_once: bool) -> Levels:
+        """When there is no room for a smaller face."""
+        self._is_new = False
+        # Few sizes are used, so that a round goes on while the faces in view grow and shrink.
+        steps = math.floor(2 * math.log2(max(least_px / self._min_face_px, 1)))
+        least_px = self._min_face_px * 2 ** (steps / 2)
+        return _by_level(self._due(least_px, up, _SMALL_MS, moment, at_once=at_once))
+
+    def look_again(self) -> None:
+        """Something was seen, so no tile may be passed over for being unchanged."""
+        self._empty.clear()
+
+    def _due(
+        self,
+        least_px: float,
+        up: complex,
+        round_ms: float,
+        moment: Moment,
+        turned: bool = False,
+        at_once: bool = False,
+    ) -> list[Tile]:
+        key = least_px, up, round_ms
+        if key not in self._sweeps:
+            size = (*self._frame_size, least_px)
+            levels = turned_levels(*size, up) if turned else pyramid(*size, QUICK, up)
+            self._sweeps[key] = _Sweep(levels, round_ms)
+        return list(self._sweeps[key].due(round_ms if at_once else moment.elapsed_ms))
 
     def _has_changed(self, tile: Tile, frame: Pixels) -> bool:
-        glance, before = tile.glance(frame), self._empty.get(tile)
-        if before is not None and cv2.norm(glance, before, cv2.NORM_INF) < _CHANGE_LEVELS:
+        thumbnail, before = tile.thumbnail(frame), self._empty.get(tile)
+        if before is not None and cv2.norm(thumbnail, before, cv2.NORM_INF) < _CHANGE_LEVELS:
             return False
-        self._empty[tile] = glance
+        self._empty[tile] = thumbnail
         return True
 
-    def _due(self, share_of_round: float) -> list[Tile]:
-        self._credit = min(self._credit + share_of_round * self._whole_cost, self._whole_cost)
-        due = []
-        while self._credit >= (tile := self._tiles[self._next]).cost:
-            self._credit -= tile.cost
-            self._next = (self._next + 1) % len(self._tiles)
-            due.append(tile)
-        return due
+
+def _by_level(tiles: list[Tile]) -> Sequence[Sequence[Tile]]:
+    def level(tile: Tile) -> tuple[bool, float, float, float]:
+        return tile.is_unusual, -tile.step, tile.up.real, tile.up.imag
+
+    return [list(same) for _, same in groupby(sorted(dict.fromkeys(tiles), key=level), level)]

@@ -6,22 +6,23 @@ from typing import NamedTuple
 from tracker.checkpoints import checkpoint
 from tracker.detection.detections import Detection, strongest
 from tracker.detection.pyramid import Tile
-from tracker.imaging.placement import Placement
+from tracker.imaging.placement import Placement, TakenPlaces
 from tracker.imaging.points import Pixels
 from tracker.landmarks.alignment import Aligner, Fit
 
 # Landmarks are first trusted from this confidence.
 FOUND_CONFIDENCE = 0.6
-_CANDIDATE_LOGIT = -0.5
+_DETECTOR_LOGIT = -1.0
 # The detector's and the first stage's logits, weighed together, must pass this.
 _FACE_LOGIT, _FIRST_STAGE_WEIGHT = 1.1, 0.5
 # The first stage's logit may rise by this much as its crop settles on the face.
 _SETTLING_GAIN = 2.5
-# A stream gives every false alarm many tries, so a new track needs more.
-_PLAIN_LOGIT = 2.4
+# A stream gives every false alarm many tries, so a new track needs more. So does a face that is
+# not the usual way up, since such faces are rare.
+_STRONG_LOGIT = 2.4
 
 
-class Sighting(NamedTuple):
+class Candidate(NamedTuple):
     detection: Detection
     fit: Fit | None
     """None for a face whose landmarks cannot be trusted."""
@@ -29,53 +30,59 @@ class Sighting(NamedTuple):
     """The log odds that it is a face."""
 
     @property
-    def is_plain(self) -> bool:
+    def is_strong(self) -> bool:
         """Whether a track may begin on it."""
-        return self.fit is not None and self.logit >= _PLAIN_LOGIT
+        return self.fit is not None and self.logit >= _STRONG_LOGIT
 
     @property
     def placement(self) -> Placement:
         return self.detection.placement if self.fit is None else self.fit.placement
 
 
-def sightings(
-    aligner: Aligner, frame: Pixels, levels: Iterable[Sequence[Tile]], known: Iterable[Placement]
-) -> Iterator[Sighting]:
-    """Faces apart from the `known`, largest first. A level is scanned only once it is needed."""
-    taken, waiting = list(known), []
+def candidates(
+    aligner: Aligner, frame: Pixels, levels: Iterable[Sequence[Tile]], taken: TakenPlaces
+) -> Iterator[Candidate]:
+    """Faces in places not yet `taken`, largest first. A level is scanned only once it is needed."""
+    waiting: list[Detection] = []
     for tiles in levels:
+        found = []
         for tile in tiles:
             checkpoint()
-            waiting += tile.detect(aligner.models.detector, frame, _CANDIDATE_LOGIT)
+            found += tile.detect(aligner.models.detector, frame, _DETECTOR_LOGIT)
+        if tiles[0].is_unusual:
+            yield from _confirmed(aligner, frame, strongest(found), taken, only_strong=True)
+            continue
         # Smaller ones wait, since the next level sees them better and may hold larger faces.
-        least_px = tiles[0].smallest_face_px
+        least_px, waiting = tiles[0].smallest_face_px, waiting + found
         ready = [d for d in strongest(waiting) if d.placement.size >= least_px]
         waiting = [d for d in waiting if d.placement.size < least_px]
         yield from _confirmed(aligner, frame, ready, taken)
     yield from _confirmed(aligner, frame, strongest(waiting), taken)
 
 
+def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float) -> Candidate:
+    """A fit is given up as soon as the candidate's logit cannot reach `least`."""
+    start, needed = detection.placement, (least - detection.logit) / _FIRST_STAGE_WEIGHT
+    fit = aligner.align(frame, start, least_logit=needed - _SETTLING_GAIN)
+    if fit and not (fit.placement.coincides(start) and fit.placement.size_ratio(start) < 1.8):
+        fit = None
+    face_logit = -3.0 if fit is None else min(fit.features.face_logit, 6.0)
+    trusted = fit if fit and fit.confidence >= FOUND_CONFIDENCE else None
+    return Candidate(detection, trusted, detection.logit + _FIRST_STAGE_WEIGHT * face_logit)
+
+
 def _confirmed(
-    aligner: Aligner, frame: Pixels, detections: list[Detection], taken: list[Placement]
-) -> Iterator[Sighting]:
+    aligner: Aligner,
+    frame: Pixels,
+    detections: list[Detection],
+    taken: TakenPlaces,
+    only_strong: bool = False,
+) -> Iterator[Candidate]:
+    least = _STRONG_LOGIT if only_strong else _FACE_LOGIT
     for detection in sorted(detections, key=lambda d: -d.placement.size):
         checkpoint()
-        start = detection.placement
-        if any(start.coincides(place) for place in taken):
-            continue
-        needed = (_FACE_LOGIT - detection.logit) / _FIRST_STAGE_WEIGHT
-        fit = aligner.align(frame, start, least_logit=needed - _SETTLING_GAIN)
-        if fit is not None and not (
-            fit.placement.coincides(start) and fit.placement.size_ratio(start) < 1.8
-        ):
-            fit = None
-        face_logit = -3.0 if fit is None else min(fit.signs.face_logit, 6.0)
-        logit = detection.logit + _FIRST_STAGE_WEIGHT * face_logit
-        if logit < _FACE_LOGIT:
-            continue
-        sighting = Sighting(
-            detection, fit if fit and fit.confidence >= FOUND_CONFIDENCE else None, logit
-        )
-        if not any(sighting.placement.coincides(place) for place in taken):
-            taken.append(sighting.placement)
-            yield sighting
+        if detection.placement not in taken:
+            candidate = examine(aligner, frame, detection, least)
+            is_face = candidate.is_strong if only_strong else candidate.logit >= least
+            if is_face and taken.claim(candidate.placement):
+                yield candidate

@@ -1,5 +1,8 @@
 """Where a face sits in a frame: its centre, size and roll, and the box around it."""
 
+import math
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +67,48 @@ class Placement(NamedTuple):
         return cls(complex(x + width / 2, y + height * (0.5 + drop)), complex(size))
 
 
+class TakenPlaces:
+    """Placements in a grid for each octave of size, so that asking is quick for any number."""
+
+    def __init__(self, places: Iterable[Placement] = ()) -> None:
+        self._grids: dict[int, dict[tuple[int, int], list[Placement]]] = {}
+        for place in places:
+            self._add(place)
+
+    def __contains__(self, place: Placement) -> bool:
+        """Whether it coincides with one that is taken."""
+        octave = math.frexp(place.size)[1]
+        for other_octave, grid in self._grids.items():
+            if abs(other_octave - octave) <= 2:
+                # Cells are so wide that whatever coincides lies in the four nearest.
+                column, row = _cell(place.centre, other_octave, -0.5)
+                for cell in (
+                    (column, row),
+                    (column + 1, row),
+                    (column, row + 1),
+                    (column + 1, row + 1),
+                ):
+                    if any(place.coincides(other) for other in grid.get(cell, ())):
+                        return True
+        return False
+
+    def claim(self, place: Placement) -> bool:
+        """Take the place if it is free, and tell whether it was."""
+        if is_free := place not in self:
+            self._add(place)
+        return is_free
+
+    def _add(self, place: Placement) -> None:
+        octave = math.frexp(place.size)[1]
+        grid = self._grids.setdefault(octave, defaultdict(list))
+        grid[_cell(place.centre, octave, 0)].append(place)
+
+
+def _cell(centre: complex, octave: int, offset: float) -> tuple[int, int]:
+    pitch = 2.2 * 2.0**octave
+    return math.floor(centre.real / pitch + offset), math.floor(centre.imag / pitch + offset)
+
+
 @subroutine
 def _upright_bounds(shape: Shape) -> tuple[complex, complex, complex]:
     """The direction of the eye line, and the corners of the shape's bounds once turned upright."""
@@ -116,3 +161,8 @@ def head_offset(shape: Shape) -> complex:
     height = (high - low).imag + 1e-9
     turn = ((shape[NOSE_TIP] - (shape[0] + shape[16]) / 2) * direction.conjugate()).real / height
     return complex(-direction * height * _HEAD_DEPTH * turn * min(abs(turn), 0.8))
+
+
+def head_of(shape: Shape) -> Placement:
+    centre, axis = centre_and_axis(shape)
+    return Placement(centre + head_offset(shape), axis)

@@ -24,6 +24,8 @@ RIGHT_EYE = np.arange(36, 42)
 LEFT_EYE = np.arange(42, 48)
 MOUTH = np.arange(48, 68)
 COMPONENTS = np.arange(17, 68)
+# The points that no expression moves far.
+RIGID = np.r_[0:3, 14:17, 27:31, 36, 39, 42, 45]
 CHIN = 8
 NOSE_TIP = 30
 OUTER_EYE_CORNERS = (36, 45)

@@ -52,9 +52,13 @@ def nearest_rotation(matrix: Doubles) -> Doubles:
         for row in range(3):
             for column in range(3):
                 a, b, c, d = (row + 1) % 3, (row + 2) % 3, (column + 1) % 3, (column + 2) % 3
-                cofactors[row, column] = current[a, c] * current[b, d] - current[a, d] * current[b, c]
+                cofactors[row, column] = (
+                    current[a, c] * current[b, d] - current[a, d] * current[b, c]
+                )
                 determinant += current[row, column] * cofactors[row, column] / 3
         for row in range(3):
             for column in range(3):
-                current[row, column] = (current[row, column] + cofactors[row, column] / determinant) / 2
+                current[row, column] = (
+                    current[row, column] + cofactors[row, column] / determinant
+                ) / 2
     return current

@@ -9,11 +9,14 @@ from tracker.attributes.head import yaw_of
 from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
+from tracker.imaging.rotations import rolled
 from tracker.landmarks.aam.appearance import relative_error
 from tracker.landmarks.aam.fitter import look
 from tracker.landmarks.aam.views import choose_view
 from tracker.landmarks.aam.warp import soften
-from tracker.landmarks.confidence import Signs
+from tracker.landmarks.confidence import Features
+from tracker.landmarks.reading import Reading
+from tracker.landmarks.regions import look_closer, unseen_details
 from tracker.landmarks.sdm.cascade import descend
 from tracker.landmarks.sdm.face_crop import CROP_CENTRE, FACE_PX, cut_face
 from tracker.landmarks.sdm.features import similarity
@@ -35,8 +38,10 @@ class Fit(NamedTuple):
     """In frame pixels."""
     placement: Placement
     visibility: Doubles
+    rotation: Doubles
+    """Of the head, as the crop shows it."""
     template: Floats
-    signs: Signs
+    features: Features
     confidence: float
     view: int
     is_clear: bool
@@ -79,7 +84,7 @@ class Aligner(NamedTuple):
             model, (mesh, appearance), _ = models.views[view]
             warped = look(model, mesh, soften(crop.pixels), on_crop).warped
             appearance_error = relative_error(appearance, warped)
-        signs = Signs(
+        features = Features(
             first.face_logit,
             first.log_error,
             math.log(np.abs(on_crop - first.shape).sum() / POINT_COUNT + 0.1),
@@ -87,7 +92,7 @@ class Aligner(NamedTuple):
             math.nan if previous is None else similarity(previous, template),
             appearance_error,
         )
-        shape, confidence = crop.to_frame(on_crop), models.judge.confidence(signs)
+        shape, confidence = crop.to_frame(on_crop), models.confidence.of(features)
         placement = Placement.of_shape(shape)
         return Fit(
             crop,
@@ -95,9 +100,32 @@ class Aligner(NamedTuple):
             shape,
             placement,
             first.visibility,
+            first.rotation,
             template,
-            signs,
+            features,
             confidence,
             view,
             is_clear,
         )
+
+    def read(self, fit: Fit, eyes_and_mouth: bool = True) -> Reading:
+        return self.read_crop(fit.crop, fit.on_crop, fit.visibility, fit.rotation, eyes_and_mouth)
+
+    def read_crop(
+        self,
+        crop: Crop,
+        shape: Shape,
+        visibility: Doubles,
+        rotation: Doubles,
+        eyes_and_mouth: bool = True,
+    ) -> Reading:
+        """What was found on a crop, with what the eye and mouth networks make of it."""
+        if eyes_and_mouth:
+            details = look_closer(
+                self.models.eyes, self.models.mouth, crop.pixels, shape, visibility
+            )
+        else:
+            details = unseen_details(shape, visibility)
+        points, rotation = crop.to_frame(details.points), rolled(rotation, crop.step)
+        shape, pupils = points[:POINT_COUNT], points[POINT_COUNT:]
+        return Reading(shape, details.visibility, rotation, pupils, details.expression)

@@ -1,4 +1,4 @@
-"""How likely a fit is to be right, learned from the signs that each stage gives."""
+"""How likely a fit is to be right, learned from the features that each stage gives."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from tracker.imaging.points import Doubles
 RIGHT_ERROR = 0.075
 
 
-class Signs(NamedTuple):
-    """A sign that is not known is NaN."""
+class Features(NamedTuple):
+    """A feature that is not known is NaN."""
 
     face_logit: float
     log_expected_error: float
@@ -25,28 +25,28 @@ class Signs(NamedTuple):
     """The AAM's reconstruction error over its threshold of loss."""
 
 
-class Judge(NamedTuple):
+class ConfidenceModel(NamedTuple):
     """A network with one small hidden layer."""
 
     centres: Doubles
     spreads: Doubles
     hidden: Doubles
-    """(units, signs + 1), biases last."""
+    """(units, features + 1), biases last."""
     output: Doubles
 
-    def confidence(self, signs: Signs) -> float:
-        return _judge(*self, np.array(signs))
+    def of(self, features: Features) -> float:
+        return _confidence(*self, np.array(features))
 
 
 @short_kernel
-def _judge(
-    centres: Doubles, spreads: Doubles, hidden: Doubles, output: Doubles, signs: Doubles
+def _confidence(
+    centres: Doubles, spreads: Doubles, hidden: Doubles, output: Doubles, features: Doubles
 ) -> float:
     logit = output[-1]
     for unit in range(len(hidden)):
         total = hidden[unit, -1]
-        for index, sign in enumerate(signs):
-            if not np.isnan(sign):
-                total += hidden[unit, index] * (sign - centres[index]) / spreads[index]
+        for index, feature in enumerate(features):
+            if not np.isnan(feature):
+                total += hidden[unit, index] * (feature - centres[index]) / spreads[index]
         logit += output[unit] * np.tanh(total)
     return float(1 / (1 + np.exp(-logit)))

@@ -85,6 +85,12 @@ def look_closer(
     return Details(points, seen[:POINT_COUNT], expression)
 
 
+def unseen_details(shape: Shape, visibility: Doubles) -> Details:
+    """Without the networks: pupils in the middle of the eyes, and no expression."""
+    points, _, expression, _ = _with_room_for_details(shape, visibility, len(EXPRESSIONS))
+    return Details(points, visibility, expression)
+
+
 @short_kernel
 def _with_room_for_details(
     shape: Shape, visibility: Doubles, coefficients: int

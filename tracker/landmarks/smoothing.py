@@ -6,8 +6,10 @@ import math
 import numpy as np
 
 from tracker.imaging.kernel import short_kernel, subroutine
-from tracker.imaging.points import Shape
+from tracker.imaging.points import RIGID, Doubles, Shape
+from tracker.imaging.rotations import nearest_rotation, rolled
 from tracker.landmarks.aam.shape_model import similarity_between
+from tracker.landmarks.reading import Reading
 
 # Where each part begins and ends. A part follows at once when any of its points clearly moves.
 _PARTS = np.array([0, 17, 27, 36, 42, 48, 68])
@@ -16,14 +18,23 @@ _PARTS = np.array([0, 17, 27, 36, 42, 48, 68])
 _HEAD_NOISE = 0.002
 _PART_NOISE = np.array([0.03, 0.02, 0.016, 0.007, 0.007, 0.007])
 _SETTLING_MS = 600.0
+# The same for the head's turn, in radians. The network has no skin to hold on to, so it is noisier.
+_TURN_NOISE = 0.08
 
 
-def smooth(shown: Shape, measured: Shape, size: float, elapsed_ms: float, strength: float) -> Shape:
-    """The next shape to show. `size` is the face's."""
+def steady(
+    shown: Reading, measured: Reading, size: float, elapsed_ms: float, strength: float
+) -> Reading:
+    """The next reading to show. `size` is the face's."""
     if not strength:
         return measured
     least_gain = 1 - math.exp(-elapsed_ms / (_SETTLING_MS * strength))
-    return _smooth(shown, measured, size * strength, least_gain)
+    shape = _smooth(shown.shape, measured.shape, size * strength, least_gain)
+    turn = similarity_between(shown.shape[RIGID], shape[RIGID])[1]
+    rotation = _smooth_rotation(
+        rolled(shown.rotation, turn), measured.rotation, strength, least_gain
+    )
+    return measured._replace(shape=shape, rotation=rotation)
 
 
 @subroutine
@@ -50,3 +61,14 @@ def _smooth(shown: Shape, measured: Shape, noise_scale: float, least_gain: float
             smoothed[index] = shown[index] + head_gain * (carried - shown[index])
             smoothed[index] += gain * (measured[index] - carried)
     return smoothed
+
+
+@short_kernel
+def _smooth_rotation(shown: Doubles, measured: Doubles, strength: float, least: float) -> Doubles:
+    squared_angle, blend = 0.0, np.empty((3, 3))
+    for entry in range(9):
+        squared_angle += (measured.flat[entry] - shown.flat[entry]) ** 2 / 2
+    gain = _gain(squared_angle, _TURN_NOISE * strength, 2 * least / (1 + least))
+    for entry in range(9):
+        blend.flat[entry] = shown.flat[entry] + gain * (measured.flat[entry] - shown.flat[entry])
+    return nearest_rotation(blend)

@@ -16,15 +16,23 @@ from tracker.attributes.head import Head
 from tracker.errors import ModelError
 from tracker.imaging.network import Network
 from tracker.landmarks.aam.views import YAW_RANGES, View
-from tracker.landmarks.confidence import Judge
+from tracker.landmarks.confidence import ConfidenceModel
 from tracker.landmarks.sdm.cascade import Cascade
 from tracker.models.migration import FirstStageOfFormat1
+from tracker.models.weights import AssociationWeights
 
 FORMAT = 2
 MANIFEST = "manifest.json"
 VIEW_FILES = tuple(f"aam_view_{index}.npz" for index in range(len(YAW_RANGES)))
 _FIRST_FILES = ("detector.onnx", "first_stage.onnx", "cascade.npz", "head.npz", "judge.npz")
-FILES = (*_FIRST_FILES, *VIEW_FILES, "eyes.onnx", "mouth.onnx", "descriptor.onnx")
+FILES = (
+    *_FIRST_FILES,
+    *VIEW_FILES,
+    "eyes.onnx",
+    "mouth.onnx",
+    "descriptor.onnx",
+    "association.npz",
+)
 _FILES_OF_FORMAT = {1: (*_FIRST_FILES, *VIEW_FILES), FORMAT: FILES}
 _SHIPPED = Path(__file__).parent
 
@@ -39,11 +47,12 @@ class Models:
     first_stage: Network
     cascade: Cascade
     head: Head
-    judge: Judge
+    confidence: ConfidenceModel
     views: tuple[View, ...]
     eyes: Network
     mouth: Network
     descriptor: Network
+    association: AssociationWeights
 
 
 def load_models(folder: Path | str | None = None) -> Models:
@@ -80,11 +89,12 @@ def assemble(files: dict[str, bytes]) -> Models:
         Network(files["first_stage.onnx"]),
         decode(Cascade, files["cascade.npz"]),
         decode(Head, files["head.npz"]),
-        decode(Judge, files["judge.npz"]),
+        decode(ConfidenceModel, files["judge.npz"]),
         tuple(decode(View, files[name]) for name in VIEW_FILES),
         Network(files["eyes.onnx"]),
         Network(files["mouth.onnx"]),
         Network(files["descriptor.onnx"]),
+        decode(AssociationWeights, files["association.npz"]),
     )
 
 

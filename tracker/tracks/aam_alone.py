@@ -3,9 +3,8 @@
 import numpy as np
 
 from tracker.attributes.head import yaw_of
-from tracker.detection.search import FOUND_CONFIDENCE
 from tracker.imaging.crops import Crop
-from tracker.imaging.placement import Placement
+from tracker.imaging.placement import Placement, head_of
 from tracker.imaging.points import COMPONENTS, POINT_COUNT, Shape
 from tracker.landmarks.aam.appearance import AppearanceTerm, relative_error
 from tracker.landmarks.aam.constraints import KnownPointsTerm, ShapePriorTerm
@@ -20,8 +19,9 @@ from tracker.landmarks.aam.warp import soften
 from tracker.landmarks.alignment import Aligner, Fit
 from tracker.landmarks.sdm.face_crop import cut_face
 from tracker.landmarks.sdm.first_stage import estimate
-from tracker.tracks.parts import Parts
-from tracker.tracks.track import Scene, Status, Track
+from tracker.landmarks.switches import Switches
+from tracker.tracks.life_cycle import Evidence, State
+from tracker.tracks.track import Lead, Step, Track
 
 ITERATIONS = 4
 APPEARANCE_WEIGHT = 3000.0
@@ -35,74 +35,79 @@ _CONFIDENCE_SLOPE = 20.0
 
 
 class AamTrack(Track):
-    def __init__(
-        self, face_id: int, shape: Shape, aligner: Aligner, parts: Parts, now_ms: float
-    ) -> None:
-        super().__init__(face_id, shape, aligner, parts, now_ms)
+    def __init__(self, shape: Shape, aligner: Aligner, switches: Switches, now_ms: float) -> None:
+        super().__init__(shape, aligner, switches, now_ms)
         self._view_index = FRONT
         self._segmenter = Segmenter()
         self._last: FittedFrame | None = None
+        self._found: tuple[Crop, Guess, float] | None = None
 
     @property
     def _view(self) -> View:
         return self._aligner.models.views[self._view_index]
 
-    def step(self, scene: Scene) -> None:
-        if self.status is not Status.TRACKED:
-            self._recover(scene)
-            return
+    def follow(self, step: Step) -> Lead | None:
+        if self.state is not State.TRACKED:
+            return None
         yaw = yaw_of(self._aligner.models.head, self.shape)
         self._view_index = choose_view(yaw, self._view_index)
-        start = self._start(scene)
+        start = self._start(step)
         modelled = project(self._view.shape, start)
         start = modelled + _FADE * (start - modelled)
-        crop = cut_face(scene.frame, Placement.of_shape(start))
-        self._conclude(scene, crop, self._fit(scene, crop, crop.from_frame(start)))
+        crop = cut_face(step.frame, Placement.of_shape(start))
+        return self._lead(step, crop, self._fit(step, crop, crop.from_frame(start)))
 
-    def take_up(self, scene: Scene, fit: Fit) -> None:
+    def accept(self, step: Step, lead: Lead) -> Evidence:
+        assert self._found is not None
+        crop, guess, excess = self._found
+        self._last = FittedFrame(self._view.fine.mesh, guess)
+        # The paper has no notion of visibility or pose; the first stage's steer nothing.
+        first = estimate(self._aligner.models.first_stage, crop.pixels)
+        reading = self._aligner.read_crop(crop, guess.shape, first.visibility, first.rotation)
+        reading = reading._replace(shape=crop.to_frame(guess.shape))
+        self._plain_shape = reading.shape
+        return self._trust(step, reading, float(1 / (1 + np.exp(_CONFIDENCE_SLOPE * excess))))
+
+    def take_up(self, step: Step, fit: Fit) -> Evidence:
         """Section 3.2: from the mean shape, with eyes, brows, nose and mouth constrained."""
-        self._view_index, self.velocity = fit.view, 0j
-        self.identity.remember(fit, scene.moment.elapsed_ms)
-        mean = self._view.shape.mean
+        self._view_index, self._last, mean = (
+            fit.view,
+            None,
+            self._aligner.models.views[fit.view].shape.mean,
+        )
         shift, axis = similarity_between(mean[COMPONENTS], fit.on_crop[COMPONENTS])
         components: list[Term] = [KnownPointsTerm(fit.on_crop, _COMPONENT_WEIGHTS)]
-        self._conclude(
-            scene, fit.crop, self._fit_pyramid(fit.crop, shift + axis * mean, components)
+        lead = self._lead(
+            step, fit.crop, self._fit_pyramid(fit.crop, shift + axis * mean, components)
         )
-        self._surroundings = self._look(scene, self.placement.centre)
+        if lead is None:
+            self.coast(step, head_of(fit.shape))
+            return Evidence.FACE
+        evidence = self.accept(step, lead)
+        self._surroundings = self._look(step)
+        return evidence
 
-    def _recover(self, scene: Scene) -> None:
-        """The detector looks where the face was lost; the tracker's own search covers the rest."""
-        self.enter(Status.MISSING, scene.moment)
-        for detection in self._nearby(scene, self._look(scene, self.placement.centre))[:1]:
-            fit = self._aligner.align(scene.frame, detection.placement)
-            if fit and fit.confidence >= FOUND_CONFIDENCE and self.claim(scene, fit) > 0:
-                self.take_up(scene, fit)
+    def _start(self, step: Step) -> Shape:
+        before = self._surroundings
+        now = self._surroundings = self._look(step)
+        assert before is not None
+        return motion_start(self._view.shape, self.shape, before, now, self._expected_move())
 
-    def _start(self, scene: Scene) -> Shape:
-        before, expected = self._surroundings, self._expected_centre(scene.moment)
-        now = self._surroundings = self._look(scene, expected)
-        if before is None:
-            return self.shape
-        return motion_start(
-            self._view.shape, self.shape, before, now, expected - self.placement.centre
-        )
-
-    def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
+    def _fit(self, step: Step, crop: Crop, start: Shape) -> Guess:
         """Eq. 8: E = E_a + w_t E_t + w_c E_c."""
-        terms = self._temporal_terms(crop) + self._outline_terms(scene, crop, start)
+        terms = self._temporal_terms(crop) + self._outline_terms(step, crop, start)
         return self._fit_level(crop, start, terms, coarse=False)
 
     def _temporal_terms(self, crop: Crop) -> list[Term]:
-        if self._last is None or not self._parts.temporal_matching:
+        if self._last is None or not self._switches.temporal_matching:
             return []
         return [self._last.term(self._view, np.full(POINT_COUNT, TEMPORAL_WEIGHT))]
 
-    def _outline_terms(self, scene: Scene, crop: Crop, start: Shape) -> list[Term]:
-        if not (scene.reads_colour and self._parts.segmentation):
+    def _outline_terms(self, step: Step, crop: Crop, start: Shape) -> list[Term]:
+        if not (step.frame.ndim == 3 and self._switches.segmentation):
             return []
         segmentation = self._segmenter.segment(
-            scene.frame, crop.to_frame(start), self.confidence > 0.5
+            step.frame, crop.to_frame(start), self.confidence > 0.5
         )
         if segmentation is None:
             return []
@@ -118,19 +123,10 @@ class AamTrack(Track):
         terms = [AppearanceTerm(appearance, APPEARANCE_WEIGHT), ShapePriorTerm(model), *terms]
         return fit(model, mesh, look(model, mesh, image, start), terms, ITERATIONS)
 
-    def _conclude(self, scene: Scene, crop: Crop, guess: Guess) -> None:
+    def _lead(self, step: Step, crop: Crop, guess: Guess) -> Lead | None:
         """The face is lost once its reconstruction error passes the learned threshold."""
-        mesh, appearance = self._view.fine
-        excess = relative_error(appearance, guess.warped) - 1
-        shape = crop.to_frame(guess.shape)
-        height, width = scene.frame.shape[:2]
-        place = Placement.of_shape(shape)
-        is_possible = 8 < place.size < 3 * max(width, height)
-        if excess > 0 or not is_possible:
-            self._last = None
-            self.enter(Status.MISSING, scene.moment)
-            return
-        self._last = FittedFrame(mesh, guess)
-        # The paper has no notion of visibility; the first stage's is reported, and steers nothing.
-        visibility = estimate(self._aligner.models.first_stage, crop.pixels).visibility
-        self._trust(scene, shape, visibility, float(1 / (1 + np.exp(_CONFIDENCE_SLOPE * excess))))
+        excess = relative_error(self._view.fine.appearance, guess.warped) - 1
+        head, self._found = head_of(crop.to_frame(guess.shape)), (crop, guess, excess)
+        is_possible = 8 < head.size < 3 * max(step.frame.shape)
+        self.confidence = self.confidence if excess <= 0 else 0.0
+        return Lead(head, None, is_certain=True) if excess <= 0 and is_possible else None

@@ -1,210 +1,116 @@
 """The whole pipeline for one face: Algorithm 1 of the fusion paper, with the AAM inside it."""
 
-from tracker.clock import Moment
-from tracker.detection.detections import Detection
-from tracker.imaging.crops import Crop
-from tracker.imaging.placement import Placement, head_offset
+from tracker.imaging.placement import Placement, head_of
 from tracker.imaging.points import Shape
 from tracker.landmarks.aam.motion_start import motion_start
 from tracker.landmarks.aam.views import FRONT
+from tracker.landmarks.aam_refiner import AamRefiner
 from tracker.landmarks.alignment import Aligner, Fit
-from tracker.tracks.bridge import Bridge
-from tracker.tracks.compressive.classifier import Evidence
-from tracker.tracks.parts import Parts
-from tracker.tracks.skin import Skin
-from tracker.tracks.surroundings import cut_surroundings
-from tracker.tracks.track import Scene, Status, Track
+from tracker.landmarks.switches import Switches
+from tracker.tracks.compressive.classifier import Measurable
+from tracker.tracks.compressive.tracker import CompressiveTracker
+from tracker.tracks.life_cycle import Evidence, State
+from tracker.tracks.track import Lead, Step, Track
 
-# Landmarks are kept down to the first confidence, and taken up again from the second.
-_KEEP_CONFIDENCE, _RESUME_CONFIDENCE = 0.3, 0.55
+# Landmarks that follow on from the last frame are kept down to this confidence.
+_KEEP_CONFIDENCE = 0.3
+# A clear face whose template is this like the last frame's is the same face.
+_SAME_TEMPLATE = 0.93
 # A clear face that moves less than this many sizes a frame is looked around only this often.
 _CALM_MOVE, _CALM_MS = 0.025, 250.0
-# A half-seen fit this much smaller than the face has closed in on a part of it.
-_SHRUNK = 0.68
-# A fit that ends this many sizes from its start, or that much larger, may be on another face.
-_LEAP = 0.28
-# From this logit the detector draws a coasting box towards what it sees.
-_HINT_LOGIT = -0.6
-_HINT_PULL, _HINT_REACH, _HINT_SIZE_RATIO = 0.4, 0.8, 1.6
-# Another face within this many sizes hides this one.
-_IN_THE_WAY = 0.85
-# From this resemblance, a half-seen face still tells where it is heading.
-_FAMILIAR = 0.35
-# What CT's verdict on a face adds to its resemblance.
-_CT_SAY = 0.15
+# CT's score must gain this much for each pixel that it strays from the motion estimate.
+_RELUCTANCE = 0.03
 
 
 class FusionTrack(Track):
-    def __init__(
-        self, face_id: int, shape: Shape, aligner: Aligner, parts: Parts, now_ms: float
-    ) -> None:
-        super().__init__(face_id, shape, aligner, parts, now_ms)
-        self._skin = Skin(aligner.models.views, parts)
-        self._bridge = Bridge(self.placement.centre, now_ms)
+    def __init__(self, shape: Shape, aligner: Aligner, switches: Switches, now_ms: float) -> None:
+        super().__init__(shape, aligner, switches, now_ms)
+        self._refiner = AamRefiner(aligner.models.views, switches)
+        self._compressive = CompressiveTracker()
         self._last_fit: Fit | None = None
-        self._clear_shape = shape
         self._looked_ms = now_ms
+        self._start = shape
+        """Where motion puts the face on this frame."""
 
-    def step(self, scene: Scene) -> None:
-        expected = self._expected_centre(scene.moment)
-        move = expected - self.placement.centre
-        if self._is_calm(scene.moment, move):
-            fit = self._descend(scene, Placement(expected, self.placement.axis))
-            if fit and fit.is_clear:
-                self._settle(scene, fit)
-                return
-        before, now = self._surroundings, self._look_anew(scene, expected)
-        start = self.shape
-        if before is not None and self._parts.motion_start and self.status is not Status.MISSING:
+    def follow(self, step: Step) -> Lead | None:
+        move = self._expected_move()
+        self._start = self.shape + move
+        if self._is_calm(step, move) and (lead := self._descend(step)) and lead.is_certain:
+            return lead
+        before = self._surroundings
+        now = self._surroundings = self._look(step)
+        self._looked_ms = step.moment.now_ms
+        if before is not None and self._switches.motion_start:
             front = self._aligner.models.views[FRONT].shape
-            start = motion_start(front, start, before, now, move)
-        is_tracked = self.status is Status.TRACKED
-        if is_tracked and (fit := self._descend(scene, Placement.of_shape(start))):
-            self._settle(scene, fit)
-        elif self._parts.compressive_tracking:
-            self._coast(scene, Evidence.of(now), start)
-        else:
-            self.enter(Status.MISSING, scene.moment)
+            self._start = motion_start(front, self.shape, before, now, move)
+        if self.state is State.TRACKED and (lead := self._descend(step)):
+            return lead
+        self.motion.jolt(complex((self._start - self.shape).mean()) - move)
+        self.confidence = 0.0
+        return None
 
-    def take_up(self, scene: Scene, fit: Fit) -> None:
-        self._look_anew(scene, fit.placement.centre)
-        self._settle(scene, fit)
+    def accept(self, step: Step, lead: Lead) -> Evidence:
+        assert lead.fit is not None
+        if step.moment.is_seek:
+            self._refiner.let_go()
+        return self._settle(step, lead.fit)
 
-    def claim(self, scene: Scene, fit: Fit) -> float:
-        claim, follower = super().claim(scene, fit), self._bridge.follower
-        if not (self._parts.same_face_check and follower.is_taught and claim > -_CT_SAY):
-            return claim
-        centre = fit.placement.centre + head_offset(fit.shape)
-        evidence = Evidence.of(cut_surroundings(scene.frame, centre, fit.placement.size))
-        return claim + _CT_SAY * min(max(follower.recognition(evidence, centre), -1), 1)
+    def take_up(self, step: Step, fit: Fit) -> Evidence:
+        self._refiner.let_go()
+        self._surroundings = None
+        return self._settle(step, fit)
 
-    def yield_face(self, scene: Scene) -> None:
-        self._bridge.face_in_the_way(scene.moment)
-        self._hold_box_at(self._bridge.course.reckon(scene.moment.now_ms))
-        can_coast = self._parts.compressive_tracking
-        self.enter(Status.COASTING if can_coast else Status.MISSING, scene.moment)
+    def propose(self, step: Step) -> Placement | None:
+        """Lines 7 and 8 of Algorithm 1."""
+        if not self._switches.compressive_tracking or self._surroundings is None:
+            return None
+        head, now = self.motion.head, Measurable.of(self._surroundings)
+        if not self._compressive.is_taught:
+            return head
+        return head._replace(centre=self._compressive.follow(now, head.centre, _RELUCTANCE)[0])
 
-    def rescale(self, scale: float, shift: complex) -> None:
-        super().rescale(scale, shift)
-        self._bridge.course = self._bridge.course.rescaled(scale, shift)
+    def coast(self, step: Step, head: Placement) -> None:
+        super().coast(step, head)
+        now = self._surroundings = self._look(step)
+        if not self._compressive.is_taught:
+            self._compressive.teach(now, head.centre, step.moment.now_ms)
+        self._compressive.learn(Measurable.of(now), head.centre)
 
-    def _head(self) -> complex:
-        return self.placement.centre + head_offset(self.shape)
-
-    def _is_calm(self, moment: Moment, move: complex) -> bool:
+    def _is_calm(self, step: Step, move: complex) -> bool:
         """Whether SDM needs no help to start, so that the surroundings can wait."""
         return (
-            self.status is Status.TRACKED
+            self.state is State.TRACKED
             and self._last_fit is not None
             and self._last_fit.is_clear
-            and abs(move) < _CALM_MOVE * self.placement.size
-            and moment.now_ms - self._looked_ms < _CALM_MS
+            and abs(move) < _CALM_MOVE * self.size
+            and step.moment.now_ms - self._looked_ms < _CALM_MS
         )
 
-    def _look_anew(self, scene: Scene, centre: complex) -> Crop:
-        self._surroundings, self._looked_ms = self._look(scene, centre), scene.moment.now_ms
-        return self._surroundings
-
-    def _descend(self, scene: Scene, place: Placement) -> Fit | None:
-        """SDM's fit from `place`, if it can be trusted and is still the same face."""
-        last = self._last_fit
+    def _descend(self, step: Step) -> Lead | None:
+        last, place = self._last_fit, Placement.of_shape(self._start)
         assert last is not None
-        if not last.is_clear:
-            place = Placement(place.centre, place.axis * (self.identity.size / place.size) ** 0.5)
-        fit = self._aligner.align(scene.frame, place, last.template, last.view)
-        self.confidence = fit.confidence if fit else 0.0
+        if not last.is_clear:  # a half-seen fit may have closed in on a part of the face
+            place = Placement(place.centre, place.axis * (self.size / place.size) ** 0.5)
+        fit = self._aligner.align(step.frame, place, last.template, last.view)
         if fit is None or fit.confidence < _KEEP_CONFIDENCE:
             return None
-        if not fit.is_clear and fit.placement.size < _SHRUNK * self.identity.size:
-            return None
-        if self._parts.same_face_check and self._is_someone_else(fit, place, scene.moment):
-            if fit.is_clear:
-                self._bridge.face_in_the_way(scene.moment)
-                if last.is_clear:  # a passer-by would first have covered a part, so this is a cut
-                    self.enter(Status.MISSING, scene.moment)
-            return None
-        return fit
+        is_certain = fit.is_clear and fit.features.template_similarity > _SAME_TEMPLATE
+        return Lead(head_of(fit.shape), fit, is_certain)
 
-    def _is_someone_else(self, fit: Fit, start: Placement, moment: Moment) -> bool:
-        """A face that is turned or half hidden resembles nobody, so that alone proves nothing."""
-        place = fit.placement
-        has_leapt = place.distance(start) > _LEAP or place.size_ratio(start) > 1 + _LEAP
-        if has_leapt:
-            return self.identity.is_unlike(fit, margin=self._unlikeliness(place, moment))
-        return fit.is_clear and self.identity.is_unlike(fit)
-
-    def _settle(self, scene: Scene, fit: Fit) -> None:
-        moment, shape, bridge, was = scene.moment, fit.shape, self._bridge, self.placement.centre
-        if self._parts.aam:
-            if self.status is not Status.TRACKED or moment.is_seek:
-                self._skin.let_go()
-            shape = self._skin.refine(fit, scene.frame if scene.reads_colour else None)
-        self._trust(scene, shape, fit.visibility, fit.confidence)
+    def _settle(self, step: Step, fit: Fit) -> Evidence:
+        was, now_ms = self.shape, step.moment.now_ms
+        reading = self._aligner.read(fit, self._switches.eyes_and_mouth)
+        if self._switches.aam:
+            reading = reading._replace(shape=self._refiner.refine(fit, reading.shape))
+        evidence = self._trust(step, reading, fit.confidence)
         self._last_fit = fit
-        self.identity.remember(fit, moment.elapsed_ms)
-        head = self._head()
         if fit.is_clear:
-            self._clear_shape = shape
-        if fit.is_clear or self.identity.familiarity > _FAMILIAR:
-            bridge.set_course(head, self.velocity, moment)
-        if self._surroundings is not None and self._looked_ms == moment.now_ms:
-            bridge.teach(self._surroundings, head, moment)
-        elif self._surroundings is not None:  # an old picture goes along with the face on it
-            origin = self._surroundings.origin + self.placement.centre - was
+            self._plain_shape = self.shape
+        if self._surroundings is None:
+            self._surroundings, self._looked_ms = self._look(step), now_ms
+        if self._looked_ms == now_ms:  # line 11
+            self._compressive.teach(self._surroundings, self.motion.centre, now_ms)
+        else:  # an old picture goes along with the face on it
+            origin = self._surroundings.origin + complex((self.shape - was).mean())
             self._surroundings = self._surroundings._replace(origin=origin)
-        bridge.face_seen(moment)
-
-    def _coast(self, scene: Scene, now: Evidence, start: Shape) -> None:
-        """CT carries the box, and SDM retries from it and from what the detector sees nearby."""
-        moment, bridge, was_coasting = scene.moment, self._bridge, self.status is Status.COASTING
-        others = self._others(scene)
-        if any(other.distance(self.placement) < _IN_THE_WAY for other in others):
-            bridge.face_in_the_way(moment)
-        if self.status is not Status.MISSING:
-            was = self._head()
-            self._hold_box_at(bridge.carry(now, was, was + (start - self.shape).mean(), moment))
-            self.velocity = (self._head() - was) / moment.elapsed_ms / 2
-            self.enter(Status.COASTING, moment)
-        nearby = self._nearby(scene, now.crop)
-        places = [d.placement for d in nearby[:2]]
-        if was_coasting and not any(place.distance(self.placement) < 0.15 for place in places):
-            places.append(self.placement)
-        if self._retry(scene, places, others) or self.status is Status.MISSING:
-            return
-        if not bridge.is_blocked(moment):
-            self._heed(nearby, moment)
-            bridge.learn(now, self._head(), moment)
-        (height, width), centre = scene.frame.shape[:2], self.placement.centre
-        is_in_frame = 0 < centre.real < width and 0 < centre.imag < height
-        if not (is_in_frame and bridge.has_evidence(moment)):
-            self.enter(Status.MISSING, moment)
-
-    def _heed(self, nearby: list[Detection], moment: Moment) -> None:
-        """A face that the detector sees at the box, though no fit holds on it, draws the box."""
-        box = self.placement
-        for seen in (detection.placement for detection in nearby if detection.logit > _HINT_LOGIT):
-            if seen.distance(box) < _HINT_REACH and seen.size_ratio(box) < _HINT_SIZE_RATIO:
-                self._place(self.shape + _HINT_PULL * (seen.centre - box.centre))
-                self._bridge.face_seen(moment)
-                return
-
-    def _hold_box_at(self, head: complex) -> None:
-        """The box keeps the form that it had when the face was last in plain view."""
-        centre, axis = Placement.of_shape(self._clear_shape)
-        shape = (self._clear_shape - centre) * (self.identity.size / abs(axis))
-        self._place(shape + (head - head_offset(shape)))
-
-    def _retry(self, scene: Scene, places: list[Placement], others: list[Placement]) -> bool:
-        self.confidence = 0.0
-        for place in places:
-            fit = self._aligner.align(scene.frame, place)
-            if fit is None or any(fit.placement.coincides(other) for other in others):
-                continue
-            if fit.confidence < _RESUME_CONFIDENCE:
-                self.confidence = max(self.confidence, fit.confidence)
-            elif self.claim(scene, fit) > 0:
-                self.take_up(scene, fit)
-                return True
-            elif fit.is_clear and fit.placement.distance(self.placement) < _IN_THE_WAY:
-                self._bridge.face_in_the_way(scene.moment)
-        return False
+        return evidence

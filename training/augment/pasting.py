@@ -75,4 +75,7 @@ class Surroundings:
 
 def _tone(face: LabelledFace) -> float:
     (x, y), reach = (int(v) for v in (face.placement.centre.real, face.placement.centre.imag)), 16
-    return cv2.mean(face.planes[0, max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach])[0] + 8
+    return (
+        cv2.mean(face.planes[0, max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach])[0]
+        + 8
+    )

@@ -4,6 +4,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import CHIN, LEFT_EYE, RIGHT_EYE, Pixels, Shape, as_pairs
@@ -29,7 +30,7 @@ def wear_dark_glasses(image: Pixels, shape: Shape, pattern: Pixels, chance: Chan
     for lens in lenses:
         cv2.fillPoly(cover, [_fixed(lens)], (255,), cv2.LINE_AA, _SUBPIXEL_BITS)
     tint = cv2.addWeighted(image, chance.uniform(0, 0.1), pattern, chance.log_uniform(0.02, 0.6), 0)
-    blend(image, cast("Pixels", cv2.add(tint, (chance.uniform(0, 35),))), cover)  # type: ignore[call-overload]
+    blend(image, cast("Pixels", cv2.add(tint, (chance.uniform(0, 35),))), cover)
     ends = [lens[end] - 0.03 * down for lens in lenses for end in (10, 0)]
     bars = np.array([shape[0], *ends, shape[16]]).reshape(3, 2)
     colour, thickness = (chance.log_uniform(8, 230),), chance.randint(1, 3)
@@ -54,5 +55,5 @@ def wear_mask(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> P
     return cover
 
 
-def _fixed(points: Shape) -> "np.typing.NDArray[np.int32]":
-    return (as_pairs(np.ascontiguousarray(points)) * 2**_SUBPIXEL_BITS).astype(np.int32)
+def _fixed(points: Shape) -> NDArray[np.int32]:
+    return np.asarray(as_pairs(np.ascontiguousarray(points)) * 2**_SUBPIXEL_BITS, np.int32)

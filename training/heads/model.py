@@ -36,7 +36,7 @@ class HeadModel:
             raise DataError(f"{path} is not ICT-FaceKit's head model: {error}") from error
         self.skin_triangles = self.triangles[(self.triangles < SKIN.stop).all(1)]
         skin = self.neutral[SKIN]
-        self.mirrored_skin: Indices = KDTree(skin).query(skin * [-1, 1, 1])[1]
+        self.mirrored_skin: Indices = np.asarray(KDTree(skin).query(skin * [-1, 1, 1])[1], np.int64)
         self._spreading = self._spreading_weights()
 
     def expression(self, name: str) -> Floats:
@@ -65,6 +65,7 @@ class HeadModel:
         # With the jaw dropped, the two lips are no longer neighbours.
         parted = self.neutral + self.expression("jawOpen")
         distances, nearest = KDTree(parted[self.mesh_vertices]).query(parted, _NEIGHBOURS)
+        distances, nearest = np.asarray(distances), np.asarray(nearest)
         weights = 1 / (distances**2 + 1e-4)
         weights *= np.exp(-((distances[:, :1] / _REACH_CM) ** 2)) / weights.sum(1, keepdims=True)
         starts = np.arange(0, weights.size + 1, _NEIGHBOURS)

@@ -1,12 +1,12 @@
 """Hair and clothes, which ICT's head lacks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import cv2
 import numpy as np
 
-from tracker.imaging.points import Floats, Pixels
+from tracker.imaging.points import Doubles, Floats, Pixels
 from training.augment.chance import Chance
 from training.augment.occluders import texture
 from training.data import Scene
@@ -17,6 +17,8 @@ _TEXTURE_PX = 96
 SKIN_LEVEL = 150
 # Hair is laid out around the vertical through this depth.
 _AXIS_Z = -1.5
+
+Reals: TypeAlias = float | Floats | Doubles
 
 
 class Outfit(NamedTuple):
@@ -36,7 +38,8 @@ class Outfit(NamedTuple):
     y: Floats
 
 
-def ramp(values: Floats, zero: float | Floats, one: float | Floats) -> Floats:
+def ramp(values: Reals, zero: Reals, one: Reals) -> Floats:
+    """0 where `values` are at `zero` or beyond, 1 at `one` or beyond, and even between."""
     return np.asarray(np.clip((values - zero) / (one - zero), 0, 1), np.float32)
 
 
@@ -79,14 +82,14 @@ def _hairline(azimuth: Floats, is_long: bool, chance: Chance) -> Floats:
     temple = max(fringe, chance.uniform(-10.5, -8.5))
     if is_long:
         length, start = chance.uniform(2, 16), chance.uniform(64, 88)
-        knots = (0, 35, start - 10, start + 6, 180), (fringe, temple, -5, length, length)
+        angles, heights = [0, 35, start - 10, start + 6, 180], [fringe, temple, -5, length, length]
     else:
         sideburn, nape = chance.uniform(-4, 1), chance.uniform(2, 6)
-        angles = 0, 40, 60, 72, 84, 104, 122, 180
-        knots = angles, (fringe, temple, -6.5, sideburn, -4.6, -4.6, nape - 2, nape)  # type: ignore[assignment]
+        angles = [0, 40, 60, 72, 84, 104, 122, 180]
+        heights = [fringe, temple, -6.5, sideburn, -4.6, -4.6, nape - 2, nape]
     parting = azimuth * chance.gauss(0, 0.025) * (np.abs(azimuth) < 50)
     ragged = 0.3 * np.sin(azimuth / chance.uniform(1.5, 5))
-    return np.asarray(np.interp(np.abs(azimuth), *knots) + parting + ragged, np.float32)
+    return np.asarray(np.interp(np.abs(azimuth), angles, heights) + parting + ragged, np.float32)
 
 
 def _mottled(level: float, grains: list[tuple[int, int, float]], chance: Chance) -> Pixels:

@@ -56,7 +56,7 @@ class Layer(NamedTuple):
     texture: Pixels
     x: Floats
     y: Floats
-    gain: Floats
+    gain: Floats | Doubles
 
 
 def paint(coverage: Coverage, triangles: Indices, layers: list[Layer]) -> Floats:

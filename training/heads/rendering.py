@@ -139,7 +139,9 @@ class Sitter:
             *self._eyes(vertices, pupils, gaze, rotation, float(shading.mean()), chance),
         ]
         middle = np.array([_POSED_PX / 2, _POSED_PX / 2, 0])
-        camera = Camera(rotation, _POSED_PX_PER_CM, middle - _POSED_PX_PER_CM * rotation @ _HEAD_CENTRE)
+        camera = Camera(
+            rotation, _POSED_PX_PER_CM, middle - _POSED_PX_PER_CM * rotation @ _HEAD_CENTRE
+        )
         distance = _POSED_PX_PER_CM * chance.log_uniform(45, 400)
         shown = _in_perspective(camera.show(dressed), middle, distance)
         coverage = cover(shown, model.triangles, _POSED_PX, _POSED_PX)
@@ -149,7 +151,7 @@ class Sitter:
         painted = np.where(is_covered, painted, cv2.dilate(painted, np.ones((5, 5), np.uint8)))
         opacity = cast("Pixels", cv2.GaussianBlur(255 * is_covered, (3, 3), 0.6))
         bare_head = _in_perspective(camera.show(vertices), middle, distance)
-        seen_pupils = _in_perspective(_show(camera, pupils), middle, distance)
+        seen_pupils = _in_perspective(_show(camera, pupils), middle, distance).astype(float)
         grey, mesh = _finish(painted, chance), self._mesh(vertices, pupils)
         return Render(grey, opacity, bare_head, coverage.depth, camera, seen_pupils, weights, mesh)
 
@@ -159,7 +161,10 @@ class Sitter:
         closures, gaze = weights[BLINKS], None
         weights = weights.copy()
         if chance.happens(0.55):
-            yaw, pitch = np.clip(chance.gauss(0, 17), -36, 36), np.clip(chance.gauss(0, 12), -28, 24)
+            yaw, pitch = (
+                np.clip(chance.gauss(0, 17), -36, 36),
+                np.clip(chance.gauss(0, 12), -28, 24),
+            )
             weights, gaze = with_gaze(weights, yaw, pitch), -from_angles(yaw, pitch, 0)[:, 2]
         weights[BLINKS] = own[BLINKS]
         vertices = self._head.vertices + model.change(weights - own)
@@ -238,7 +243,7 @@ class Sitter:
         sides, (upper, _) = self._shared.is_left[EYEBALLS], self._shared.lids
         offsets = (vertices[EYEBALLS] - pupils[sides]) @ rotation[:2].T
         aside = rotation[:2] @ gaze
-        squash = max(np.sqrt(max(1 - aside @ aside, 0)), 0.35)
+        squash = max(1 - float(aside @ aside), 0.35**2) ** 0.5
         offsets += np.outer(offsets @ aside, aside) * (1 / squash - 1) / (aside @ aside + 1e-9)
         x, y, gain = np.zeros((3, len(vertices)), np.float32)
         x[EYEBALLS], y[EYEBALLS] = (offsets * _IRIS_PX_PER_CM + (_IRIS_PX - 1) / 2).T
@@ -273,7 +278,7 @@ def _show(camera: Camera, points: Doubles) -> Doubles:
     return camera.show(points.astype(np.float32)).astype(float)
 
 
-def _in_perspective(points: "Floats | Doubles", middle: Doubles, distance: float) -> Floats:
+def _in_perspective(points: Floats | Doubles, middle: Doubles, distance: float) -> Floats:
     nearer = (points - middle).astype(np.float32)
     nearer[:, :2] *= distance / (distance + nearer[:, 2:])
     return nearer + middle.astype(np.float32)

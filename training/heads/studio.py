@@ -94,9 +94,14 @@ class Studio:
             return
         outfit = draw_outfit(self._model, self._patterns, chance)
         for yaw in (chance.uniform(45, 98), chance.uniform(0, 80)):
-            pitch = np.clip(chance.gauss(-3, 28 if chance.happens(0.5) and yaw < 60 else 14), -60, 60)
+            pitch = np.clip(
+                chance.gauss(-3, 28 if chance.happens(0.5) and yaw < 60 else 14), -60, 60
+            )
             weights = grimace() if chance.happens(0.3) else None
-            yield sitter.posed(yaw * chance.choice([-1, 1]), pitch, weights, outfit, chance), Source.POSED
+            yield (
+                sitter.posed(yaw * chance.choice([-1, 1]), pitch, weights, outfit, chance),
+                Source.POSED,
+            )
         if chance.happens(0.25):
             yaw, pitch = chance.uniform(105, 255), chance.gauss(0, 12)
             yield sitter.posed((yaw + 180) % 360 - 180, pitch, None, outfit, chance), Source.BACK

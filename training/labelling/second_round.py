@@ -37,7 +37,9 @@ def student_faces(batch: Batch, student: Network) -> Iterator[LabelledFace]:
 def _label(student: Network, photo: Pixels, found: Placement, person: int) -> LabelledFace | None:
     chance = Chance(person)
     settled = [_settle(student, photo, found.centre, found.axis * s) for s in _START_SCALES]
-    place = Placement.of_shape(min(settled, key=lambda seen: seen.log_error - 0.1 * seen.face_logit).shape)
+    place = Placement.of_shape(
+        min(settled, key=lambda seen: seen.log_error - 0.1 * seen.face_logit).shape
+    )
     if not place.coincides(found):
         return None
     views = []

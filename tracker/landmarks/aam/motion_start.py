@@ -7,6 +7,7 @@ import numpy as np
 from tracker.imaging.crops import Crop
 from tracker.imaging.kernel import kernel, short_kernel, subroutine
 from tracker.imaging.points import Doubles, Floats, Indices, Pixels, Shape
+from tracker.imaging.surroundings import COARSE_FACE_PX, window
 from tracker.landmarks.aam.corners import strongest_corners
 from tracker.landmarks.aam.fitter import solve
 from tracker.landmarks.aam.shape_model import (
@@ -16,7 +17,6 @@ from tracker.landmarks.aam.shape_model import (
     similarity_between,
 )
 from tracker.landmarks.aam.warp import locate
-from tracker.tracks.surroundings import COARSE_FACE_PX, window
 
 _PATCH_PX = 8
 _WINDOW_PX = 32

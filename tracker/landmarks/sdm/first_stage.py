@@ -33,7 +33,9 @@ def estimate(network: Network, crop: Pixels) -> Estimate:
 def estimate_in_mirror(network: Network, crop: Pixels) -> Estimate:
     """A second opinion on the same crop, from its mirror image."""
     shape, visibility, logit, error, rotation = estimate(network, crop[:, ::-1].copy())
-    return Estimate(CROP_PX - 1 + mirrored(shape), visibility[MIRRORED], logit, error, rotation * MIRROR)
+    return Estimate(
+        CROP_PX - 1 + mirrored(shape), visibility[MIRRORED], logit, error, rotation * MIRROR
+    )
 
 
 @short_kernel

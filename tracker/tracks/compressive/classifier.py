@@ -25,14 +25,14 @@ _SAMPLES = np.r_[_POSITIVES, _NEGATIVES]
 _COARSE_SEARCH = _grid(8, 2)[np.abs(_grid(8, 2)) <= 8.5]
 
 
-class Evidence(NamedTuple):
+class Measurable(NamedTuple):
     """A crop made ready to be measured."""
 
     crop: Crop
     integrals: Floats
 
     @classmethod
-    def of(cls, crop: Crop) -> "Evidence":
+    def of(cls, crop: Crop) -> "Measurable":
         return cls(crop, gradient_integrals(crop.pixels))
 
     def features(self, centre: complex, offsets: Shape) -> Floats:
@@ -46,8 +46,8 @@ class Classifier(NamedTuple):
     variances: Floats
 
     @classmethod
-    def taught(cls, evidence: Evidence, centre: complex) -> "Classifier":
-        classes = np.split(evidence.features(centre, _SAMPLES), [len(_POSITIVES)])
+    def taught(cls, picture: Measurable, centre: complex) -> "Classifier":
+        classes = np.split(picture.features(centre, _SAMPLES), [len(_POSITIVES)])
         means = np.array([samples.mean(0) for samples in classes])
         return cls(means, np.array([samples.var(0) + _LEAST_VARIANCE for samples in classes]))
 
@@ -63,15 +63,14 @@ class Classifier(NamedTuple):
         ratios = (surprise[:, 1] - surprise[:, 0]) / 2
         return np.asarray(ratios.clip(-_MOST_EVIDENCE, _MOST_EVIDENCE).mean(1))
 
-    def search(self, evidence: Evidence, near: complex, reluctance: float) -> tuple[complex, float]:
+    def search(
+        self, picture: Measurable, near: complex, reluctance: float
+    ) -> tuple[complex, float]:
         """The best centre and its score. A move of one pixel costs `reluctance`."""
         best = 0j
         for pattern in (_COARSE_SEARCH, _POSITIVES):
             offsets = best + pattern
-            scores = self.scores(evidence.features(near, offsets))
+            scores = self.scores(picture.features(near, offsets))
             winner = np.argmax(scores - reluctance * np.abs(offsets))
             best = complex(offsets[winner])
-        return near + evidence.crop.step * best, float(scores[winner])
-
-    def score_near(self, evidence: Evidence, centre: complex) -> float:
-        return float(self.scores(evidence.features(centre, _POSITIVES)).max())
+        return near + picture.crop.step * best, float(scores[winner])

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.imaging.kernel import kernel
 from tracker.imaging.points import Floats, Indices, Pixels, Shape
-from tracker.tracks.surroundings import COARSE_FACE_PX, window
+from tracker.imaging.surroundings import COARSE_FACE_PX, window
 
 # A little more than the face, since hair and ears are what is left when the head turns.
 BOX_PX = COARSE_FACE_PX + 8

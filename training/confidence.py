@@ -8,7 +8,7 @@ from tqdm import trange
 from tracker.imaging.crops import Crop, sample
 from tracker.imaging.points import Doubles, Pixels
 from tracker.landmarks.alignment import Aligner, Fit
-from tracker.landmarks.confidence import RIGHT_ERROR, Judge, Signs
+from tracker.landmarks.confidence import RIGHT_ERROR, ConfidenceModel, Features
 from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
 from tracker.landmarks.sdm.features import similarity
 from tracker.landmarks.sdm.first_stage import estimate
@@ -21,10 +21,12 @@ _CONDITIONS = Conditions(rough_start=0.12, covered=0.55, harshness=1.2)
 _UNITS = 6
 _NOT_A_FACE_SHARE = 0.25
 # Stills and first frames have no earlier template, and `sdm` alone has no AAM.
-_OFTEN_UNKNOWN = [Signs._fields.index(name) for name in ("template_similarity", "appearance_error")]
+_OFTEN_UNKNOWN = [
+    Features._fields.index(name) for name in ("template_similarity", "appearance_error")
+]
 
-BLANK_JUDGE = Judge(
-    np.zeros(len(Signs._fields)), np.ones(len(Signs._fields)), np.zeros((0, 1)), np.zeros(1)
+BLANK_CONFIDENCE = ConfidenceModel(
+    np.zeros(len(Features._fields)), np.ones(len(Features._fields)), np.zeros((0, 1)), np.zeros(1)
 )
 
 
@@ -44,9 +46,9 @@ def _examples(
     corpus: Corpus, aligner: Aligner, count: int, chance: Chance
 ) -> tuple[Doubles, Doubles]:
     unseen = [face for face in corpus.faces if face.held_out] or corpus.faces
-    crops, signs, right = FaceCrops(corpus, Mixture(unseen, WHOLE_FACE_SHARES), chance), [], []
+    crops, features, right = FaceCrops(corpus, Mixture(unseen, WHOLE_FACE_SHARES), chance), [], []
     some_face = _fit_crop(aligner, crops.face(_CONDITIONS).pixels)
-    for _ in trange(count, desc="judge", mininterval=5):
+    for _ in trange(count, desc="confidence", mininterval=5):
         face = None if chance.happens(_NOT_A_FACE_SHARE) else crops.face(_CONDITIONS)
         pixels = crops.no_face() if face is None else face.pixels
         fit = _fit_crop(aligner, pixels)
@@ -56,18 +58,18 @@ def _examples(
         # A track that has just gone wrong was on a face a frame ago.
         has_jumped = chance.happens(0.05 if is_right else 0.3)
         before = some_face if has_jumped else _fit_crop(aligner, _frame_before(pixels, chance))
-        signs.append(
-            fit.signs._replace(template_similarity=similarity(before.template, fit.template))
+        features.append(
+            fit.features._replace(template_similarity=similarity(before.template, fit.template))
         )
         right.append(is_right)
         some_face = fit if is_right else some_face
-    return np.array(signs), np.array(right, float)
+    return np.array(features), np.array(right, float)
 
 
-def train_judge(corpus: Corpus, aligner: Aligner, count: int, seed: int) -> Judge:
-    signs, right = _examples(corpus, aligner, count, Chance(seed))
-    centres, spreads = np.nanmean(signs, 0), np.nanstd(signs, 0) + 1e-6
-    inputs = np.c_[np.nan_to_num((signs - centres) / spreads), np.ones(count)]
+def train_confidence(corpus: Corpus, aligner: Aligner, count: int, seed: int) -> ConfidenceModel:
+    features, right = _examples(corpus, aligner, count, Chance(seed))
+    centres, spreads = np.nanmean(features, 0), np.nanstd(features, 0) + 1e-6
+    inputs = np.c_[np.nan_to_num((features - centres) / spreads), np.ones(count)]
     random = np.random.default_rng(seed)
     inputs[:, _OFTEN_UNKNOWN] *= random.random((count, len(_OFTEN_UNKNOWN))) > 0.3
     hidden = torch.tensor(random.normal(0, 0.3, (_UNITS, inputs.shape[1])), requires_grad=True)
@@ -83,4 +85,4 @@ def train_judge(corpus: Corpus, aligner: Aligner, count: int, seed: int) -> Judg
         return total
 
     optimiser.step(loss)  # type: ignore[no-untyped-call]
-    return Judge(centres, spreads, hidden.detach().numpy(), output.detach().numpy())
+    return ConfidenceModel(centres, spreads, hidden.detach().numpy(), output.detach().numpy())

@@ -4,7 +4,7 @@ and learning by itself in between."""
 from collections import deque
 
 from tracker.imaging.crops import Crop
-from tracker.tracks.compressive.classifier import Classifier, Evidence
+from tracker.tracks.compressive.classifier import Classifier, Measurable
 
 # The paper's lambda is 0.85.
 _LEARNING_RATE = 0.15
@@ -12,7 +12,7 @@ _LEARNING_RATE = 0.15
 _LESSONS, _LESSON_SPACING_MS = 4, 200.0
 
 
-class Follower:
+class CompressiveTracker:
     def __init__(self) -> None:
         self._lessons: deque[tuple[Crop, complex]] = deque(maxlen=_LESSONS)
         self._lesson_ms = -_LESSON_SPACING_MS
@@ -32,22 +32,20 @@ class Follower:
         self._lessons.append((surroundings, centre))
         self._taught = self._learning = None
 
-    def follow(self, evidence: Evidence, near: complex, reluctance: float) -> tuple[complex, float]:
+    def follow(
+        self, picture: Measurable, near: complex, reluctance: float
+    ) -> tuple[complex, float]:
         """Lines 7 and 8: the best box near `near`, and its score."""
-        return (self._learning or self._classifier()).search(evidence, near, reluctance)
+        return (self._learning or self._classifier()).search(picture, near, reluctance)
 
-    def learn(self, evidence: Evidence, centre: complex) -> None:
+    def learn(self, picture: Measurable, centre: complex) -> None:
         known = self._learning or self._classifier()
-        self._learning = known.blended(Classifier.taught(evidence, centre), _LEARNING_RATE)
-
-    def recognition(self, evidence: Evidence, centre: complex) -> float:
-        """How like the trusted frames a box is, whatever CT has learned since."""
-        return self._classifier().score_near(evidence, centre)
+        self._learning = known.blended(Classifier.taught(picture, centre), _LEARNING_RATE)
 
     def _classifier(self) -> Classifier:
         if self._taught is None:
             oldest, *later = (
-                Classifier.taught(Evidence.of(crop), at) for crop, at in self._lessons
+                Classifier.taught(Measurable.of(crop), at) for crop, at in self._lessons
             )
             for classifier in later:
                 oldest = oldest.blended(classifier, 0.5)

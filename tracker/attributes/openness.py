@@ -1,0 +1,51 @@
+"""How open the eyes and the mouth are."""
+
+import numpy as np
+
+from tracker.attributes.head import Head
+from tracker.imaging.kernel import short_kernel
+from tracker.imaging.points import LOWER_EDGES, UPPER_EDGES, Doubles, Shape
+from tracker.results import Openness
+
+# Gaps between lids and between lips, in face sizes, that count as shut and as fully open. An eye
+# is fully open at the gap of a narrow one.
+_EYE_SHUT, _EYE_OPEN = 0.014, 0.042
+_MOUTH_SHUT, _MOUTH_OPEN = 0.012, 0.22
+_LEAST_VISIBILITY = 0.5
+# The right eye, the left eye and the mouth, among the pairs of edges.
+_FIRST_EDGES = np.array([0, 2, 4, 7])
+
+
+def openness_of(head: Head, shape: Shape, visibility: Doubles, rotation: Doubles) -> Openness:
+    right_eye, left_eye, mouth = _gaps(head.to_camera, shape, visibility, rotation).tolist()
+    return Openness(
+        _share(left_eye, _EYE_SHUT, _EYE_OPEN),
+        _share(right_eye, _EYE_SHUT, _EYE_OPEN),
+        _share(mouth, _MOUTH_SHUT, _MOUTH_OPEN),
+    )
+
+
+def _share(part: list[float], shut: float, wide: float) -> float | None:
+    gap, visibility = part
+    if visibility < _LEAST_VISIBILITY:
+        return None
+    return min(max((gap - shut) / (wide - shut), 0.0), 1.0)
+
+
+@short_kernel
+def _gaps(to_camera: Doubles, shape: Shape, visibility: Doubles, rotation: Doubles) -> Doubles:
+    """The gap and visibility of each part. Gaps are measured along the head's own vertical, so
+    that turning it does not change them."""
+    size = 1e-9
+    for axis in range(3):
+        for point in range(len(shape)):
+            along = rotation[0, axis] * shape[point].real + rotation[1, axis] * shape[point].imag
+            size += to_camera[axis, point] * along / 2
+    down, gaps = size * complex(rotation[0, 1], rotation[1, 1]) + 1e-9, np.zeros((3, 2))
+    for part in range(3):
+        first, end = _FIRST_EDGES[part], _FIRST_EDGES[part + 1]
+        for edge in range(first, end):
+            upper, lower = UPPER_EDGES[edge], LOWER_EDGES[edge]
+            gaps[part, 0] += ((shape[lower] - shape[upper]) / down).real / (end - first)
+            gaps[part, 1] += (visibility[upper] + visibility[lower]) / 2 / (end - first)
+    return gaps

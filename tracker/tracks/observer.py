@@ -1,0 +1,78 @@
+"""Gathering the heads on one frame that tracks may claim."""
+
+from tracker.checkpoints import checkpoint
+from tracker.detection.detections import detect, strongest
+from tracker.detection.pyramid import Levels
+from tracker.detection.search import FOUND_CONFIDENCE, Candidate, candidates, examine
+from tracker.imaging.crops import cut_around
+from tracker.imaging.placement import Placement, TakenPlaces, head_of
+from tracker.landmarks.alignment import Aligner, Fit
+from tracker.tracks.association import Observation
+from tracker.tracks.descriptor import view_head
+from tracker.tracks.life_cycle import Evidence
+from tracker.tracks.motion import MotionModel
+from tracker.tracks.track import Lead, Step
+
+# A gate reaches this many of the motion model's deviations, within these bounds in face sizes.
+_GATE_DEVIATIONS, _NARROWEST_GATE, _WIDEST_GATE = 3.0, 2.0, 4.0
+_GATE_FACE_PX = 22
+# Within a gate far weaker detections count, since one face is expected there.
+_GATE_LOGIT, _MOST_IN_GATE = -1.5, 4
+
+
+class Observer:
+    def __init__(self, aligner: Aligner, step: Step) -> None:
+        self.step, self.now_ms = step, step.moment.now_ms
+        self._aligner, self._frame = aligner, step.frame
+
+    def of_lead(self, lead: Lead) -> Observation:
+        view = view_head(self._aligner.models.descriptor, self._frame, lead.head)
+        # A stranger who takes over a track's fit at a cut is as plain as any detection.
+        is_strong = lead.fit is not None and lead.fit.is_clear
+        return Observation(lead.head, view, Evidence.LANDMARKS, lead.fit, is_strong)
+
+    def of_box(self, head: Placement, evidence: Evidence) -> Observation:
+        """A box is rough, so it is drawn halfway to where the network sees the head."""
+        view = view_head(self._aligner.models.descriptor, self._frame, head)
+        centre, axis = (head.centre + view.head.centre) / 2, (head.axis + view.head.axis) / 2
+        return Observation(Placement(centre, axis), view, evidence)
+
+    def in_gate(
+        self, motion: MotionModel, proposal: Placement | None, taken: TakenPlaces
+    ) -> list[Observation]:
+        """What the detector sees where a track's head may be, and SDM's retry from CT's box."""
+        checkpoint()
+        reach = min(_NARROWEST_GATE + _GATE_DEVIATIONS * motion.doubt, _WIDEST_GATE)
+        side = round(2 * reach * _GATE_FACE_PX)
+        gate = cut_around(self._frame, motion.centre, motion.axis / _GATE_FACE_PX, side)
+        found = strongest(detect(self._aligner.models.detector, gate, _GATE_LOGIT))
+        found = [detection for detection in found if detection.placement not in taken]
+        found.sort(key=lambda detection: -detection.logit - motion.log_odds(detection.placement))
+        examined = [
+            examine(self._aligner, self._frame, d, _GATE_LOGIT) for d in found[:_MOST_IN_GATE]
+        ]
+        seen = [self._of_candidate(c) for c in examined if c.fit and taken.claim(c.placement)]
+        if proposal is not None and proposal not in taken:
+            fit = self._aligner.align(self._frame, proposal)
+            if fit and fit.confidence >= FOUND_CONFIDENCE and taken.claim(fit.placement):
+                seen.append(self._of_fit(fit, is_strong=False))
+        return seen + [
+            self._of_candidate(c) for c in examined if not c.fit and taken.claim(c.placement)
+        ]
+
+    def on_tiles(self, levels: Levels, taken: TakenPlaces, most_strong: int) -> list[Observation]:
+        seen = []
+        for candidate in candidates(self._aligner, self._frame, levels, taken):
+            seen.append(self._of_candidate(candidate))
+            most_strong -= candidate.is_strong
+            if not most_strong:
+                break
+        return seen
+
+    def _of_candidate(self, candidate: Candidate) -> Observation:
+        if candidate.fit is None:
+            return self.of_box(candidate.placement, Evidence.FACE)
+        return self._of_fit(candidate.fit, candidate.is_strong)
+
+    def _of_fit(self, fit: Fit, is_strong: bool) -> Observation:
+        return self.of_lead(Lead(head_of(fit.shape), fit, False))._replace(is_strong=is_strong)

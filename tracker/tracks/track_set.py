@@ -1,0 +1,228 @@
+"""The tracks of one stream, and one frame's step through their life cycle."""
+
+from collections.abc import Callable, Iterable
+from itertools import combinations
+
+from tracker.detection.schedule import Schedule
+from tracker.imaging.placement import Placement, TakenPlaces
+from tracker.imaging.points import Shape
+from tracker.landmarks.alignment import Aligner
+from tracker.landmarks.switches import Switches
+from tracker.tracks import places
+from tracker.tracks.association import Observation, assign, cost, cost_terms
+from tracker.tracks.life_cycle import Evidence, State
+from tracker.tracks.motion import BOX_NOISE
+from tracker.tracks.observer import Observer
+from tracker.tracks.track import Lead, Step, Track
+
+# Even a face that plainly follows on is asked this often who it is.
+_CHECK_MS = 250.0
+# For this long after it was last reported, a track's gate is searched on every frame.
+_WATCHED_MS = 600.0
+_MOST_UNREPORTED = 64
+# A view this clear goes into the gallery.
+_PLAIN_CLARITY = 0.3
+
+
+class TrackSet:
+    def __init__(self, kind: type[Track], switches: Switches, aligner: Aligner) -> None:
+        self.tracks: list[Track] = []
+        self.next_id = 1
+        self._kind, self._switches, self.aligner = kind, switches, aligner
+        self._up = 1 + 0j
+        """The roll of the last face reported, to the nearest quarter turn."""
+
+    def reported(self) -> list[Track]:
+        return sorted((track for track in self.tracks if track.is_reported), key=lambda t: t.id)
+
+    def add(self, shape: Shape, now_ms: float) -> Track:
+        self.tracks.append(self._kind(shape, self.aligner, self._switches, now_ms))
+        return self.tracks[-1]
+
+    def name(self, track: Track) -> None:
+        if not track.id:
+            track.id, self.next_id = self.next_id, self.next_id + 1
+
+    def keep_only(self, count: int) -> None:
+        for track in sorted(self.reported(), key=places.by_worth)[count:]:
+            self.tracks.remove(track)
+
+    def step(self, step: Step, schedule: Schedule, max_faces: int, admits: bool = True) -> None:
+        """Unless it `admits` newcomers, none is searched for."""
+        moment, observer = step.moment, Observer(self.aligner, step)
+        is_cut = schedule.is_cut(step.frame, moment)
+        for track in self.tracks:
+            track.motion.predict(moment.elapsed_ms)
+            if not track.is_reported:  # over a long gap it may have run out before this frame
+                track.advance(Evidence.NOTHING, False, moment)
+        self._forget()
+        evidence, seen = self._follow(step, observer)
+        taken = TakenPlaces(Placement.of_shape(track.shape) for track in evidence)
+        seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
+        seekers = [track for track in self.tracks if track not in evidence]
+        proposals = {t: head for t in seekers if t.is_reported and (head := t.propose(step))}
+        for track in seekers:
+            if (track.id and moment.now_ms - track.reported_ms < _WATCHED_MS) or track.is_reported:
+                seen += observer.in_gate(track.motion, proposals.get(track), taken)
+        if admits:
+            seen += self._search(observer, schedule, taken, list(evidence), max_faces, is_cut)
+        matches = self._associate(seekers, seen)
+        heads = [track.motion.head for track in evidence] + [o.head for o in seen if o.fit]
+        matches |= self._confirm(observer, proposals, matches, heads)
+        matched = {id(observation) for observation in matches.values()}
+        for observation in seen:
+            if observation.fit and observation.is_strong and id(observation) not in matched:
+                matches[self.add(observation.fit.shape, moment.now_ms)] = observation
+        self._conclude(step, evidence, matches, max_faces, is_cut)
+
+    def _follow(
+        self, step: Step, observer: Observer
+    ) -> tuple[dict[Track, Evidence], list[Observation]]:
+        """The tracks that simply go on, and the faces that their tracks are not sure to own."""
+        leads = {t: lead for t in self.tracks if t.is_reported and (lead := t.follow(step))}
+        contested = {
+            track
+            for pair in combinations(leads, 2)
+            if leads[pair[0]].head.coincides(leads[pair[1]].head)
+            for track in pair
+        }
+        evidence, doubtful = {}, []
+        for track, lead in leads.items():
+            if track in contested:
+                doubtful.append(observer.of_lead(lead))
+            elif self._is_own(track, lead, observer, doubtful.append):
+                evidence[track] = track.accept(step, lead)
+        return evidence, doubtful
+
+    def _is_own(
+        self, track: Track, lead: Lead, observer: Observer, refuse: Callable[[Observation], None]
+    ) -> bool:
+        if lead.is_certain and observer.now_ms - track.appearance.seen_ms < _CHECK_MS:
+            return True
+        seen = observer.of_lead(lead)
+        # The methods that run alone keep to their own paper's rule of loss.
+        if lead.fit is not None and self._cost(track, seen) > 0:
+            refuse(seen)
+            return False
+        is_plain = lead.fit is None or seen.clarity > _PLAIN_CLARITY
+        track.appearance.remember(seen.view.descriptor, is_plain, observer.now_ms)
+        return True
+
+    def _search(
+        self,
+        observer: Observer,
+        schedule: Schedule,
+        taken: TakenPlaces,
+        holders: list[Track],
+        max_faces: int,
+        is_cut: bool,
+    ) -> list[Observation]:
+        frame, moment, _ = observer.step
+        room, others = max_faces - len(holders), [t for t in self.tracks if t not in holders]
+        if room > 0:
+            is_urgent = is_cut or any(track.is_reported for track in others)
+            levels = schedule.for_anyone(frame, moment, self._up, not holders, is_urgent)
+        else:
+            least_px = places.smallest_rival_px(holders, [track for track in others if track.id])
+            if least_px > 2 * max(frame.shape):
+                return []
+            levels = schedule.for_faces_from(least_px, self._up, moment, at_once=False)
+        seen = observer.on_tiles(levels, taken, most_strong=max(room, 1) + len(others))
+        sizes = [observation.head.size for observation in seen if observation.is_strong]
+        if sizes and 0 < room <= len(sizes):
+            # The last place goes to the largest face, which may be in a tile that is not due.
+            larger = schedule.for_faces_from(max(sizes), self._up, moment, at_once=True)
+            seen += observer.on_tiles(larger, taken, most_strong=room)
+        if seen:
+            schedule.look_again()
+        return seen
+
+    def _associate(self, tracks: list[Track], seen: list[Observation]) -> dict[Track, Observation]:
+        """Faces with landmarks go first. The rest may continue a track, but not start one."""
+        matches: dict[Track, Observation] = {}
+        for has_fit in (True, False):
+            these = [o for o in seen if (o.fit is not None) == has_fit]
+            free = [track for track in tracks if track not in matches and (has_fit or track.id)]
+            costs = [[self._cost(track, observation) for observation in these] for track in free]
+            matches |= {free[row]: these[column] for row, column in assign(costs)}
+        return matches
+
+    def _confirm(
+        self,
+        observer: Observer,
+        proposals: dict[Track, Placement],
+        matches: dict[Track, Observation],
+        others: Iterable[Placement],
+    ) -> dict[Track, Observation]:
+        """A proposed box stands only on a head that is nobody else's and that may be its own."""
+        taken, confirmed = TakenPlaces([*others, *(o.head for o in matches.values())]), {}
+        for track, head in proposals.items():
+            if track not in matches:
+                seen = observer.of_box(head, Evidence.HEAD)
+                if seen.view.logit > 0 and self._cost(track, seen) < 0 and taken.claim(seen.head):
+                    confirmed[track] = seen
+        return confirmed
+
+    def _conclude(
+        self,
+        step: Step,
+        evidence: dict[Track, Evidence],
+        matches: dict[Track, Observation],
+        max_faces: int,
+        is_cut: bool,
+    ) -> None:
+        moment = step.moment
+        placed = self._share_places(
+            [*evidence, *matches], matches, max_faces, moment.now_ms, is_cut
+        )
+        for track, seen in matches.items():
+            is_plain = seen.clarity > _PLAIN_CLARITY
+            track.appearance.remember(seen.view.descriptor, is_plain, moment.now_ms)
+            evidence[track] = seen.evidence
+            if track not in placed:
+                track.motion.correct(seen.head, BOX_NOISE)
+            elif seen.fit is None:
+                track.coast(step, seen.head)
+            else:
+                evidence[track] = track.take_up(step, seen.fit)
+        for track in placed:
+            self.name(track)
+        for track in self.tracks:
+            track.advance(evidence.get(track, Evidence.NOTHING), track in placed, moment)
+        self._forget()
+        if placed:
+            axis = max(placed, key=lambda track: track.size).motion.axis
+            # A tilted head is no reason to think that the camera is on its side.
+            if (axis / self._up).real < 0.4 * abs(axis):
+                self._up = max((1 + 0j, 1j, -1 + 0j, -1j), key=lambda up: (axis / up).real)
+
+    def _share_places(
+        self,
+        present: list[Track],
+        matches: dict[Track, Observation],
+        max_faces: int,
+        now_ms: float,
+        is_cut: bool,
+    ) -> list[Track]:
+        placed = [track for track in present if track.is_reported]
+        absent = [track for track in self.tracks if track.id and track not in present]
+        reserved = [t for t in absent if places.is_reserved(t, now_ms - t.reported_ms, is_cut)]
+        for track in sorted((t for t in present if not t.is_reported), key=places.by_claim):
+            if len(placed) + sum(not 0 < track.id < t.id for t in reserved) < max_faces:
+                placed.append(track)
+            elif matches[track].fit is not None:
+                beaten = [holder for holder in placed if places.outranks(track, holder, now_ms)]
+                if beaten:
+                    placed[placed.index(max(beaten, key=places.by_worth))] = track
+        return placed
+
+    def _cost(self, track: Track, seen: Observation) -> float:
+        appearance = track.appearance if self._switches.descriptor else None
+        return cost(self.aligner.models.association, cost_terms(track.motion, appearance, seen))
+
+    def _forget(self) -> None:
+        self.tracks = [track for track in self.tracks if track.state is not State.ENDED]
+        if len(self.tracks) > _MOST_UNREPORTED:
+            unreported = [track for track in self.tracks if not track.is_reported]
+            for track in sorted(unreported, key=lambda t: -t.face_seen_ms)[_MOST_UNREPORTED:]:
+                self.tracks.remove(track)

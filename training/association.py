@@ -1,0 +1,75 @@
+"""Fits the weights of the association's cost, by logistic regression on made-up sequences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+from tqdm import trange
+
+from tracker.clock import Clock
+from tracker.detection.schedule import Schedule
+from tracker.imaging.placement import Placement
+from tracker.imaging.points import Doubles
+from tracker.landmarks.alignment import Aligner
+from tracker.landmarks.switches import Switches
+from tracker.models.folder import Models
+from tracker.models.weights import AssociationWeights
+from tracker.tracks.association import TERM_COUNT, Observation, cost_terms
+from tracker.tracks.fusion import FusionTrack
+from tracker.tracks.track import Step, Track
+from tracker.tracks.track_set import TrackSet
+from training.augment.chance import Chance
+from training.corpus import Corpus
+from training.sequences import SIDE_PX, Sequences
+
+# An observation is on a person within this many sizes.
+_ON_A_HEAD = 0.4
+_RIDGE = 0.02
+
+
+class _Oracle(TrackSet):
+    """Pairs tracks and observations by the truth, and notes what the cost would have been told."""
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(FusionTrack, Switches(), Aligner(models))
+        self.heads: dict[int, Placement] = {}
+        self.pairs: list[tuple[Doubles, bool]] = []
+        self._people: dict[Track, int | None] = {}
+
+    def note_newcomers(self) -> None:
+        for track in self.tracks:
+            self._people.setdefault(track, self._person_at(track.motion.head))
+
+    def _cost(self, track: Track, seen: Observation) -> float:
+        person = self._people[track]
+        is_same = person is not None and person == self._person_at(seen.head)
+        if person is not None:
+            self.pairs.append((cost_terms(track.motion, track.appearance, seen), is_same))
+        return -1.0 if is_same else 1.0
+
+    def _person_at(self, place: Placement) -> int | None:
+        near = [n for n, head in self.heads.items() if head.distance(place) < _ON_A_HEAD]
+        return next((n for n in near if self.heads[n].size_ratio(place) < 1.6), None)
+
+
+def _pairs(sequences: Sequences, models: Models) -> Iterator[tuple[Doubles, bool]]:
+    oracle, clock, schedule = _Oracle(models), Clock(), Schedule(SIDE_PX, SIDE_PX, 20)
+    for frame, timestamp_ms, oracle.heads in sequences.draw():
+        oracle.step(Step(frame, clock.advance(timestamp_ms, 30)[1], 0.0), schedule, 8)
+        oracle.note_newcomers()
+    yield from oracle.pairs
+
+
+def train_association(corpus: Corpus, models: Models, count: int, seed: int) -> AssociationWeights:
+    sequences = Sequences(corpus, Chance(seed))
+    pairs = [pair for _ in trange(count, desc="association") for pair in _pairs(sequences, models)]
+    terms = np.reshape([row for row, _ in pairs], (-1, TERM_COUNT))
+    differ = np.array([not is_same for _, is_same in pairs])
+
+    def loss(weights: Doubles) -> tuple[float, Doubles]:
+        costs = terms @ weights
+        total = np.sum(np.logaddexp(0, costs) - differ * costs) + _RIDGE * weights @ weights
+        return total, terms.T @ (expit(costs) - differ) + 2 * _RIDGE * weights
+
+    return AssociationWeights(minimize(loss, np.zeros(TERM_COUNT), jac=True).x)
