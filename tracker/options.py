@@ -10,7 +10,13 @@ Method: TypeAlias = Literal["fusion", "aam", "sdm", "ct"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
 # The lowest and highest value of each numeric option.
-RANGES = {"max_faces": (1, 32), "min_face_px": (12, 8192), "smoothing": (0, 1), "fps": (0.01, 1000)}
+RANGES = {
+    "max_faces": (1, 32),
+    "min_face_px": (12, 8192),
+    "smoothing": (0, 1),
+    "fps": (0.01, 1000),
+    "field_of_view": (1, 170),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +36,21 @@ class Options:
     fps: float = 30.0
     """The frame rate assumed for frames that carry no timestamp."""
 
+    mesh: bool = False
+    """Adds `mesh` and `position` to each face."""
+
+    expressions: bool = False
+    """Adds `expressions` and `gaze` to each face."""
+
+    field_of_view: float = 60.0
+    """The camera's, in degrees across the frame's longer side. Only `position` depends on it."""
+
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise OptionError(f"method must be one of {', '.join(METHODS)}; got {self.method!r}")
+        for name in ("mesh", "expressions"):
+            if not isinstance(switch := getattr(self, name), bool):
+                raise OptionError(f"{name} must be true or false; got {switch!r}")
         for name, (low, high) in RANGES.items():
             value: object = getattr(self, name)
             whole = name in ("max_faces", "min_face_px")

@@ -1,5 +1,6 @@
 """What the tracker reports. Coordinates are pixels, from the centre of the top left one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -37,9 +38,26 @@ class Openness:
     mouth: float | None
 
 
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Centimetres from the camera, for a head of average size: right, down and away."""
+
+    x: float
+    y: float
+    z: float
+
+
+@dataclass(frozen=True, slots=True)
+class Gaze:
+    """The line of sight in degrees, with the signs of `Pose`. Zero is into the lens."""
+
+    yaw: float
+    pitch: float
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Face:
-    """One face. The last four fields are None unless `state` is `tracked`."""
+    """One face. The fields after `box` are None unless `state` is `tracked`."""
 
     id: int
     state: State
@@ -52,6 +70,13 @@ class Face:
     """(68,), low where a point is covered, out of the frame or on the far side of the head."""
     pose: Pose | None = None
     openness: Openness | None = None
+    mesh: Doubles | None = None
+    """(478, 3), in MediaPipe's order. Only with the option `mesh`, as is `position`."""
+    position: Position | None = None
+    expressions: Mapping[str, float] | None = None
+    """ARKit's coefficients, from 0 to 1. Only with the option `expressions`, as is `gaze`."""
+    gaze: Gaze | None = None
+    """None while the eyes are shut or hidden."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

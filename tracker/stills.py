@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from tracker.attributes.reporting import tracked_face
+from tracker.attributes.reporting import Reporter
 from tracker.checkpoints import checkpoint
 from tracker.checks import checked_frame
 from tracker.detection.pyramid import whole_search
@@ -24,19 +24,26 @@ from tracker.models.folder import Models, load_models
 from tracker.options import Options
 from tracker.results import Face
 
+_DEFAULTS = Options()
+
 
 def find_faces(
     image: Pixels,
     *,
-    min_face_px: int = 20,
+    min_face_px: int = _DEFAULTS.min_face_px,
     max_faces: int | None = None,
+    mesh: bool = False,
+    expressions: bool = False,
+    field_of_view: float = _DEFAULTS.field_of_view,
     models: Models | None = None,
 ) -> list[Face]:
     """Every face in a uint8 BGR or grey image, largest first, numbered from 1.
 
     A face whose landmarks cannot be trusted has the state `detected`, and only a box.
     """
-    Options(min_face_px=min_face_px)
+    options = Options(
+        min_face_px=min_face_px, mesh=mesh, expressions=expressions, field_of_view=field_of_view
+    )
     if max_faces is not None and not (isinstance(max_faces, int) and max_faces >= 1):
         raise OptionError(f"max_faces must be a whole number from 1, or None; got {max_faces!r}")
     image, models = checked_frame(image), models or load_models()
@@ -44,16 +51,17 @@ def find_faces(
     aligner, levels = Aligner(models), whole_search(width, height, min_face_px)
     found = islice(candidates(aligner, image, levels, TakenPlaces()), max_faces)
     ranked = sorted(found, key=lambda candidate: -candidate.placement.size)
-    return [_face(number, candidate, aligner, image) for number, candidate in enumerate(ranked, 1)]
+    reporter = Reporter(models, options, (width, height))
+    return [_face(number, candidate, reporter, image) for number, candidate in enumerate(ranked, 1)]
 
 
-def _face(number: int, candidate: Candidate, aligner: Aligner, image: Pixels) -> Face:
+def _face(number: int, candidate: Candidate, reporter: Reporter, image: Pixels) -> Face:
     checkpoint()
-    (detection, fit, logit), (height, width) = candidate, image.shape[:2]
+    detection, fit, logit = candidate
     if fit is None:
         return Face(number, "detected", 1 / (1 + math.exp(-logit)), detection.box)
-    reading = _with_its_reflection(fit, aligner, image)
-    return tracked_face(number, fit.confidence, reading, aligner.models.head, width, height)
+    reading = _with_its_reflection(fit, Aligner(reporter.models), image)
+    return reporter.tracked_face(number, fit.confidence, reading)
 
 
 def _with_its_reflection(fit: Fit, aligner: Aligner, image: Pixels) -> Reading:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tracker.attributes.reporting import Reporter
 from tracker.checks import checked_box, checked_frame
 from tracker.clock import Clock
 from tracker.detection.schedule import Schedule
@@ -87,7 +88,7 @@ class Tracker:
         frame, options = checked_frame(frame), self._options
         timestamp_ms, moment = self._clock.advance(timestamp_ms, options.fps)
         height, width = frame.shape[:2]
-        step = Step(frame, moment, options.smoothing)
+        step = Step(frame, moment, options)
         if self._frame_size != (width, height):
             self._resize(width, height)
         self._schedule = self._schedule or Schedule(width, height, options.min_face_px)
@@ -95,7 +96,8 @@ class Tracker:
         self._set.step(step, self._schedule, options.max_faces, admits=box is None)
         if box is not None:
             self._begin_following(step, box)
-        faces = [track.report(width, height) for track in self._set.reported()]
+        reporter = Reporter(self._models, options, (width, height))
+        faces = [track.report(reporter) for track in self._set.reported()]
         self._frames += 1
         return Result(self._frames - 1, timestamp_ms, width, height, faces)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tracker.attributes.reporting import Reporter
 from tracker.clock import Moment
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import Pixels, Shape
@@ -13,6 +14,7 @@ from tracker.landmarks.sdm.face_crop import cut_face
 from tracker.landmarks.sdm.first_stage import estimate
 from tracker.landmarks.switches import Switches
 from tracker.models.folder import Models, load_models
+from tracker.options import Options
 from tracker.tracks.aam_alone import AamTrack
 from tracker.tracks.compressive.classifier import Measurable
 from tracker.tracks.fusion import FusionTrack
@@ -25,14 +27,18 @@ def warm_up(models: Models | None = None) -> None:
     frame, shape = _mean_face(aligner.models)
     crop = cut_face(frame, Placement.of_shape(shape))
     fit = aligner.refine(crop, estimate(aligner.models.first_stage, crop.pixels), None, None)
+    options = Options(mesh=True, expressions=True)
     for kind in (FusionTrack, AamTrack):
-        track, step = kind(shape, aligner, Switches(), 0.0), Step(frame, Moment(0, 1.0, False), 0.5)
+        track, step = (
+            kind(shape, aligner, Switches(), 0.0),
+            Step(frame, Moment(0, 1.0, False), options),
+        )
         track.advance(track.take_up(step, fit), True, step.moment)
         for shown in (frame, frame, np.zeros_like(frame)):
             if lead := track.follow(step._replace(frame=shown)):
                 track.accept(step, lead)
             track.propose(step)
-            track.report(*frame.shape[:2])
+            track.report(Reporter(aligner.models, options, (len(frame), len(frame))))
 
 
 def warm_up_last_steps() -> None:

@@ -15,6 +15,7 @@ from tracker.landmarks.alignment import Aligner
 from tracker.landmarks.switches import Switches
 from tracker.models.folder import Models
 from tracker.models.weights import AssociationWeights
+from tracker.options import Options
 from tracker.tracks.association import TERM_COUNT, Observation, cost_terms
 from tracker.tracks.fusion import FusionTrack
 from tracker.tracks.track import Step, Track
@@ -56,7 +57,7 @@ class _Oracle(TrackSet):
 def _pairs(sequences: Sequences, models: Models) -> Iterator[tuple[Doubles, bool]]:
     oracle, clock, schedule = _Oracle(models), Clock(), Schedule(SIDE_PX, SIDE_PX, 20)
     for frame, timestamp_ms, oracle.heads in sequences.draw():
-        oracle.step(Step(frame, clock.advance(timestamp_ms, 30)[1], 0.0), schedule, 8)
+        oracle.step(Step(frame, clock.advance(timestamp_ms, 30)[1], Options()), schedule, 8)
         oracle.note_newcomers()
     yield from oracle.pairs
 

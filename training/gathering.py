@@ -21,6 +21,7 @@ from training.heads.studio import Studio
 from training.labelling.batches import Batch, batches_of, label
 from training.labelling.findings import scenes_of
 from training.labelling.second_round import student_faces
+from training.labelling.teacher import Teacher
 
 
 class Inputs(NamedTuple):
@@ -70,6 +71,11 @@ class Gatherer:
             make = partial(studio.faces_of, teacher_folder=inputs.teacher, seed=self._seed)
             faces += self._made("faces", shards.digest([self._seed, recording.sum()]), make)
         return Corpus(faces, scenes, hands)
+
+    def teacher(self) -> Teacher | None:
+        """None if it has nothing to label."""
+        folder = self._inputs.teacher
+        return Teacher(folder) if folder and self._batches else None
 
     def second_round(self, student: Path) -> Corpus:
         """The first round's corpus, with the faces that the `student` labels."""

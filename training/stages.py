@@ -10,6 +10,7 @@ from tracker.attributes.head import Head
 from tracker.imaging.network import Network
 from tracker.landmarks.alignment import Aligner
 from tracker.models.folder import (
+    ADDED_FILES,
     FILES,
     VIEW_FILES,
     Models,
@@ -31,6 +32,7 @@ from training.faces import Source
 from training.first_stage import train_first_stage
 from training.gathering import Gatherer
 from training.head import train_head
+from training.mesh import measure_ranges, train_mesh
 from training.network_fitting import Run
 from training.regions import train_regions
 
@@ -60,8 +62,6 @@ _EFFORT = {
     "judge": (100, 16_000),
     "association": (2, 400),
 }
-# Only renders can teach these. With none, the folder gets the shipped files.
-_FROM_RENDERS = ("eyes.onnx", "mouth.onnx", "descriptor.onnx", "association.npz")
 
 
 class Stages:
@@ -105,7 +105,13 @@ class Stages:
         labels = np.array([face.labels for face in self._corpus.faces])
         # Nearer profile, half of the points are guesses.
         labels = labels[np.abs(labels["rotation"][:, 2, 0]) < 0.8]
-        self._write("head.npz", encode(train_head(labels["shape"], labels["rotation"])))
+        head = train_head(labels["shape"], labels["rotation"])
+        self._write("head.npz", encode(head))
+        if teacher := self._gatherer.teacher():
+            labels = np.array([face.labels for face in self._corpus.training_faces()])
+            labels = labels[np.isfinite(labels["mesh"][:, 0, 0] + labels["rotation"][:, 0, 0])]
+            self._write("mesh.npz", encode(train_mesh(labels, head, teacher.triangles)))
+            self._write("expressions.npz", encode(measure_ranges(labels)))
 
     def cascade(self) -> None:
         first_stage = Network(self._read("first_stage.onnx"))
@@ -119,7 +125,8 @@ class Stages:
             self._write(name, encode(view))
 
     def judge(self) -> None:
-        for name in _FROM_RENDERS:
+        # Only renders can teach these. With none, the folder gets the shipped files.
+        for name in ADDED_FILES:
             if not (self._output / name).exists():
                 self._write(name, files("tracker.models").joinpath(name).read_bytes())
         aligner = Aligner(self._models(judge=encode(BLANK_CONFIDENCE)))

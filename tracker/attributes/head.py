@@ -21,6 +21,17 @@ def yaw_of(head: Head, shape: Shape) -> float:
 
 
 @short_kernel
+def size_of(to_camera: Doubles, shape: Shape, rotation: Doubles) -> float:
+    """The face's size in pixels, whatever its turn and its expression."""
+    size = 0.0
+    for axis in range(3):
+        for point in range(len(shape)):
+            along = rotation[0, axis] * shape[point].real + rotation[1, axis] * shape[point].imag
+            size += to_camera[axis, point] * along / 2
+    return max(size, 1e-3)
+
+
+@short_kernel
 def rotation_of(to_camera: Doubles, shape: Shape) -> Doubles:
     """The camera is weak-perspective, so the answer is the same anywhere in the frame."""
     axes = np.zeros(3, np.complex128)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tracker.attributes.head import Head
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.points import LOWER_EDGES, UPPER_EDGES, Doubles, Shape
 from tracker.results import Openness
@@ -16,8 +15,8 @@ _LEAST_VISIBILITY = 0.5
 _FIRST_EDGES = np.array([0, 2, 4, 7])
 
 
-def openness_of(head: Head, shape: Shape, visibility: Doubles, rotation: Doubles) -> Openness:
-    right_eye, left_eye, mouth = _gaps(head.to_camera, shape, visibility, rotation).tolist()
+def openness_of(shape: Shape, visibility: Doubles, rotation: Doubles, size: float) -> Openness:
+    right_eye, left_eye, mouth = _gaps(shape, visibility, rotation, size).tolist()
     return Openness(
         _share(left_eye, _EYE_SHUT, _EYE_OPEN),
         _share(right_eye, _EYE_SHUT, _EYE_OPEN),
@@ -33,14 +32,9 @@ def _share(part: list[float], shut: float, wide: float) -> float | None:
 
 
 @short_kernel
-def _gaps(to_camera: Doubles, shape: Shape, visibility: Doubles, rotation: Doubles) -> Doubles:
+def _gaps(shape: Shape, visibility: Doubles, rotation: Doubles, size: float) -> Doubles:
     """The gap and visibility of each part. Gaps are measured along the head's own vertical, so
     that turning it does not change them."""
-    size = 1e-9
-    for axis in range(3):
-        for point in range(len(shape)):
-            along = rotation[0, axis] * shape[point].real + rotation[1, axis] * shape[point].imag
-            size += to_camera[axis, point] * along / 2
     down, gaps = size * complex(rotation[0, 1], rotation[1, 1]) + 1e-9, np.zeros((3, 2))
     for part in range(3):
         first, end = _FIRST_EDGES[part], _FIRST_EDGES[part + 1]

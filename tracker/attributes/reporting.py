@@ -1,14 +1,21 @@
 """From a reading to the face that callers see."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from tracker.attributes.head import Head
+from tracker.attributes.expressions import coefficients
+from tracker.attributes.gaze import gaze_of
+from tracker.attributes.head import size_of
+from tracker.attributes.mesh import mesh_of, position_of
 from tracker.attributes.openness import openness_of
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.placement import box_around, head_offset
 from tracker.imaging.points import Doubles, Shape
 from tracker.imaging.rotations import to_angles
 from tracker.landmarks.reading import Reading
+from tracker.models.folder import Models
+from tracker.options import Options
 from tracker.results import Box, Face, Pose
 
 
@@ -24,13 +31,32 @@ def face_box(shape: Shape) -> Box:
     )
 
 
-def tracked_face(
-    face_id: int, confidence: float, reading: Reading, head: Head, width: int, height: int
-) -> Face:
-    shape, rotation = reading.shape, reading.rotation
-    landmarks, visible = _within_frame(shape, reading.visibility, width, height)
-    pose, openness = Pose(*to_angles(rotation)), openness_of(head, shape, visible, rotation)
-    return Face(face_id, "tracked", confidence, face_box(shape), landmarks, visible, pose, openness)
+class Reporter(NamedTuple):
+    """For one size of frame. What the options do not ask for is not worked out."""
+
+    models: Models
+    options: Options
+    frame_size: tuple[int, int]
+
+    def tracked_face(
+        self, face_id: int, confidence: float, reading: Reading, rest: Doubles | None = None
+    ) -> Face:
+        """`rest` is the person's own resting expression, if it is known."""
+        (models, options, frame_size), shape, rotation = self, reading.shape, reading.rotation
+        landmarks, visible = _within_frame(shape, reading.visibility, *frame_size)
+        size = size_of(models.head.to_camera, shape, rotation)
+        pose, openness = Pose(*to_angles(rotation)), openness_of(shape, visible, rotation, size)
+        mesh = position = expressions = gaze = None
+        if options.mesh:
+            mesh = mesh_of(models.mesh, reading, size)
+            position = position_of(models.mesh, shape, size, frame_size, options.field_of_view)
+        if options.expressions:
+            ranges = models.expression_ranges
+            rest = ranges.usual_rest if rest is None else rest
+            expressions = coefficients(ranges, reading.expression, rest)
+            gaze = gaze_of(reading, openness, size / models.mesh.size_cm.item())
+        usual = face_box(shape), landmarks, visible, pose, openness
+        return Face(face_id, "tracked", confidence, *usual, mesh, position, expressions, gaze)
 
 
 @short_kernel

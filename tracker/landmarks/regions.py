@@ -148,13 +148,15 @@ def _merge(
 ) -> None:
     count = own_points.shape[1]
     for index, answer in enumerate(answers):
+        share_seen = 0.0
         for at, point in enumerate(own_points[index]):
             place = complex(-answer[2 * at] if index else answer[2 * at], answer[2 * at + 1])
             seen = 1 / (1 + np.exp(-answer[2 * count + at]))
             # The whole face tells best where a hidden point is, and which side is turned away.
             visibility[point] = min(seen, 2 * visibility[point])
             points[point] += visibility[point] * (centres[index] + side * place - points[point])
+            share_seen += visibility[point] / count
         for at, coefficient in enumerate(own_coefficients[index]):
-            value = min(max(answer[3 * count + at], 0.0), 1.0)
+            value = min(max(answer[3 * count + at], 0.0), 1.0) * min(2 * share_seen, 1)
             is_shared = index and coefficient == own_coefficients[0, at]
             expression[coefficient] = (expression[coefficient] + value) / 2 if is_shared else value

@@ -20,6 +20,8 @@ _PART_NOISE = np.array([0.03, 0.02, 0.016, 0.007, 0.007, 0.007])
 _SETTLING_MS = 600.0
 # The same for the head's turn, in radians. The network has no skin to hold on to, so it is noisier.
 _TURN_NOISE = 0.08
+# And for a pupil within its eye, and for an expression coefficient.
+_PUPIL_NOISE, _EXPRESSION_NOISE = 0.01, 0.14
 
 
 def steady(
@@ -34,7 +36,11 @@ def steady(
     rotation = _smooth_rotation(
         rolled(shown.rotation, turn), measured.rotation, strength, least_gain
     )
-    return measured._replace(shape=shape, rotation=rotation)
+    pupils = _smooth_pupils(
+        shown.shape, shown.pupils, shape, measured.pupils, size * strength, least_gain
+    )
+    expression = _smooth_expression(shown.expression, measured.expression, strength, least_gain)
+    return Reading(shape, measured.visibility, rotation, pupils, expression)
 
 
 @subroutine
@@ -72,3 +78,34 @@ def _smooth_rotation(shown: Doubles, measured: Doubles, strength: float, least: 
     for entry in range(9):
         blend.flat[entry] = shown.flat[entry] + gain * (measured.flat[entry] - shown.flat[entry])
     return nearest_rotation(blend)
+
+
+@short_kernel
+def _smooth_pupils(
+    shown_shape: Shape,
+    shown: Shape,
+    shape: Shape,
+    measured: Shape,
+    noise_scale: float,
+    least: float,
+) -> Shape:
+    """Each goes along with its eye's corners. The two move together, so they share a gain."""
+    carried, change = np.empty_like(shown), 0j
+    for eye, (first, second) in enumerate(((36, 39), (42, 45))):
+        move = (shape[first] + shape[second] - shown_shape[first] - shown_shape[second]) / 2
+        carried[eye] = shown[eye] + move
+        change += (measured[eye] - carried[eye]) / 2
+    gain = _gain(abs(change) ** 2, _PUPIL_NOISE * noise_scale, least)
+    for eye in range(2):
+        carried[eye] += gain * (measured[eye] - carried[eye])
+    return carried
+
+
+@short_kernel
+def _smooth_expression(shown: Doubles, measured: Doubles, strength: float, least: float) -> Doubles:
+    smoothed = np.empty_like(shown)
+    for index in range(len(shown)):
+        change = measured[index] - shown[index]
+        gain = _gain(change**2, _EXPRESSION_NOISE * strength, 2 * least / (1 + least))
+        smoothed[index] = shown[index] + gain * change
+    return smoothed

@@ -12,9 +12,12 @@ from typing import Any, TypeVar, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.attributes.expressions import ExpressionRanges
 from tracker.attributes.head import Head
+from tracker.attributes.mesh import MeshModel
 from tracker.errors import ModelError
 from tracker.imaging.network import Network
+from tracker.imaging.points import Indices
 from tracker.landmarks.aam.views import YAW_RANGES, View
 from tracker.landmarks.confidence import ConfidenceModel
 from tracker.landmarks.sdm.cascade import Cascade
@@ -25,14 +28,15 @@ FORMAT = 2
 MANIFEST = "manifest.json"
 VIEW_FILES = tuple(f"aam_view_{index}.npz" for index in range(len(YAW_RANGES)))
 _FIRST_FILES = ("detector.onnx", "first_stage.onnx", "cascade.npz", "head.npz", "judge.npz")
-FILES = (
-    *_FIRST_FILES,
-    *VIEW_FILES,
+ADDED_FILES = (
     "eyes.onnx",
     "mouth.onnx",
     "descriptor.onnx",
+    "mesh.npz",
+    "expressions.npz",
     "association.npz",
 )
+FILES = (*_FIRST_FILES, *VIEW_FILES, *ADDED_FILES)
 _FILES_OF_FORMAT = {1: (*_FIRST_FILES, *VIEW_FILES), FORMAT: FILES}
 _SHIPPED = Path(__file__).parent
 
@@ -52,12 +56,19 @@ class Models:
     eyes: Network
     mouth: Network
     descriptor: Network
+    mesh: MeshModel
+    expression_ranges: ExpressionRanges
     association: AssociationWeights
 
 
 def load_models(folder: Path | str | None = None) -> Models:
     """The models in `folder`, or the shipped ones."""
     return _shipped() if folder is None else _load(Path(folder))
+
+
+def mesh_triangles() -> Indices:
+    """(898, 3): the corners of each triangle of a face's `mesh`."""
+    return _shipped().mesh.triangles.copy()
 
 
 @cache
@@ -94,6 +105,8 @@ def assemble(files: dict[str, bytes]) -> Models:
         Network(files["eyes.onnx"]),
         Network(files["mouth.onnx"]),
         Network(files["descriptor.onnx"]),
+        decode(MeshModel, files["mesh.npz"]),
+        decode(ExpressionRanges, files["expressions.npz"]),
         decode(AssociationWeights, files["association.npz"]),
     )
 

@@ -3,20 +3,24 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from tracker.attributes.reporting import face_box, tracked_face
+from tracker.attributes.expressions import learn_rest
+from tracker.attributes.reporting import Reporter, face_box
 from tracker.clock import Moment
 from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement, head_of
-from tracker.imaging.points import Pixels, Shape
+from tracker.imaging.points import COMPONENTS, Doubles, Pixels, Shape
 from tracker.imaging.surroundings import cut_surroundings
 from tracker.landmarks.alignment import Aligner, Fit
 from tracker.landmarks.reading import Reading
 from tracker.landmarks.smoothing import steady
 from tracker.landmarks.switches import Switches
+from tracker.options import Options
 from tracker.results import Face
 from tracker.tracks.appearance import AppearanceModel
 from tracker.tracks.life_cycle import REPORTED, Evidence, State, transition
 from tracker.tracks.motion import BOX_NOISE, FIT_NOISE, MotionModel
+
+_PLAIN_VISIBILITY = 0.6
 
 
 class Step(NamedTuple):
@@ -24,7 +28,7 @@ class Step(NamedTuple):
 
     frame: Pixels
     moment: Moment
-    smoothing: float
+    options: Options
 
 
 class Lead(NamedTuple):
@@ -50,6 +54,7 @@ class Track(ABC):
         self._plain_shape = shape
         """The face when it was last in plain view, which gives a coasting box its form."""
         self._shown: Reading | None = None
+        self._rest: Doubles | None = None
         self._surroundings: Crop | None = None
 
     @property
@@ -96,11 +101,10 @@ class Track(ABC):
             pixels, origin, step = self._surroundings
             self._surroundings = Crop(pixels, shift + scale * origin, scale * step)
 
-    def report(self, width: int, height: int) -> Face:
+    def report(self, reporter: Reporter) -> Face:
         if self.state is not State.TRACKED or self._shown is None:
             return Face(self.id, "coasting", self.confidence, face_box(self.shape))
-        models = self._aligner.models
-        return tracked_face(self.id, self.confidence, self._shown, models.head, width, height)
+        return reporter.tracked_face(self.id, self.confidence, self._shown, self._rest)
 
     def _expected_move(self) -> complex:
         return self.motion.centre - head_of(self.shape).centre
@@ -113,15 +117,15 @@ class Track(ABC):
         plain = head_of(self._plain_shape)
         self.shape = head.centre + (self._plain_shape - plain.centre) * (head.axis / plain.axis)
 
-    def _is_continuing(self, moment: Moment) -> bool:
-        return self.state is State.TRACKED and not moment.is_seek
-
     def _trust(self, step: Step, reading: Reading, confidence: float) -> Evidence:
         self.shape, self.confidence = reading.shape, confidence
         self.motion.correct(head_of(reading.shape), FIT_NOISE)
-        if self._shown is not None and self._is_continuing(step.moment):
-            reading = steady(
-                self._shown, reading, self.size, step.moment.elapsed_ms, step.smoothing
-            )
+        _, moment, options = step
+        if self._shown is not None and self.state is State.TRACKED and not moment.is_seek:
+            reading = steady(self._shown, reading, self.size, moment.elapsed_ms, options.smoothing)
+        # A hidden part reads as zero, which is no rest to learn.
+        if options.expressions and reading.visibility[COMPONENTS].min() > _PLAIN_VISIBILITY:
+            ranges = self._aligner.models.expression_ranges
+            self._rest = learn_rest(ranges, self._rest, reading.expression, moment.elapsed_ms)
         self._shown = reading
         return Evidence.LANDMARKS

@@ -7,14 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
+from tracker.attributes.mesh import EYE_CORNERS
 from tracker.imaging.expression_names import EXPRESSIONS
 from tracker.imaging.points import Doubles, Floats, Indices
 from training.data import DataError
 
 SKIN, CAVITY, SOCKETS = slice(0, 11248), slice(11248, 13294), slice(13294, 14062)
 GUMS_AND_TONGUE, TEETH, EYEBALLS = slice(14062, 17039), slice(17039, 21451), slice(21451, 24591)
-# Of the teacher's mesh: the corners of the right eye and of the left.
-EYE_CORNERS = np.array([[33, 133], [362, 263]])
 
 _NEIGHBOURS = 5
 # A correction at a mesh point has faded to a third at this distance.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.imaging.kernel import kernel
-from tracker.imaging.points import Floats, Indices, Pixels
+from tracker.imaging.points import Doubles, Floats, Indices, Pixels
 
 
 class Coverage(NamedTuple):

@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from tracker.attributes.gaze import TO_PIVOTS_CM, TO_PUPIL_CM
+from tracker.attributes.mesh import EYE_CORNERS
 from tracker.imaging.points import CHIN, Doubles, Floats, Pixels
 from tracker.imaging.rotations import from_angles
 from training.augment.chance import Chance
 from training.heads import model as parts
 from training.heads.fitting import Camera, FittedHead
 from training.heads.grimaces import BLINKS, with_gaze
-from training.heads.model import EYE_CORNERS, EYEBALLS, SKIN, HeadModel
+from training.heads.model import EYEBALLS, SKIN, HeadModel
 from training.heads.outfit import SKIN_LEVEL, Outfit, ramp
 from training.heads.raster import Layer, cover, normals, paint
 
@@ -20,8 +22,6 @@ from training.heads.raster import Layer, cover, normals, paint
 _UPPER_LIDS = [[246, 161, 160, 159, 158, 157, 173], [466, 388, 387, 386, 385, 384, 398]]
 _LOWER_LIDS = [[7, 163, 144, 145, 153, 154, 155], [249, 390, 373, 374, 380, 381, 382]]
 _CHEEKS_AND_BROW = [50, 280, 205, 425, 151, 108, 337, 195]
-# From between an eye's corners to the point that it turns about, and from there to the pupil.
-_TO_PIVOTS_CM, _TO_PUPIL_CM = np.array([[-0.05, -0.22, 0.55], [0.05, -0.22, 0.55]]), 1.2
 _IRIS_PX_PER_CM, _IRIS_PX = 24, 49
 _WHITE = np.full((2, 2), 255, np.uint8)
 _POSED_PX, _POSED_PX_PER_CM = 184, 5.7
@@ -181,13 +181,13 @@ class Sitter:
 
     def _pupils_at(self, gaze: Doubles | None) -> Doubles:
         corners = self._head.vertices[self._shared.model.mesh_vertices[EYE_CORNERS]].mean(1)
-        pivots = corners + _TO_PIVOTS_CM
+        pivots = corners + TO_PIVOTS_CM
         if gaze is not None:
-            return np.asarray(pivots + _TO_PUPIL_CM * gaze)
+            return np.asarray(pivots + TO_PUPIL_CM * gaze)
         # The photo tells where each pupil is seen, and the eyeball how deep that is.
         ray, offsets = self._head.camera.rotation[2], self._pupils - pivots
         across = offsets - np.outer(offsets @ ray, ray)
-        depths = np.sqrt(np.maximum(_TO_PUPIL_CM**2 - (across**2).sum(1), 0))
+        depths = np.sqrt(np.maximum(TO_PUPIL_CM**2 - (across**2).sum(1), 0))
         return np.asarray(pivots + across - np.outer(depths, ray))
 
     def _skin(self, weights: Doubles, gaze: Doubles | None, chance: Chance) -> Floats:

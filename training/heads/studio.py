@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.attributes.mesh import IRIS_RING_CM
 from tracker.imaging.expression_names import EXPRESSIONS
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import LEFT_EYE, RIGHT_EYE, Doubles, Pixels
@@ -30,7 +31,6 @@ _TRUSTED_YAW = 50
 # Only a photo that the teacher reads this closely, and turned no further, is rendered anew.
 _SITTER_DISAGREEMENT, _SITTER_YAW = 0.011, 42
 _PUPILS = [468, 473]
-_IRIS_RING_CM = 0.58 * np.array([[0, 0, 0], [1, 0, 0], [0, -1, 0], [-1, 0, 0], [0, 1, 0]])
 # A pupil cannot be seen through a narrower gap.
 _PUPIL_GAP_CM = 0.3
 # The teacher never reports these, so they are the head's own weights.
@@ -131,5 +131,5 @@ class Studio:
 def _as_the_teacher_sees(mesh: Doubles, camera: Camera) -> Doubles:
     """Its 478 points in the photo's pose. The teacher then names the expression of a render by
     the same habits as that of a photo."""
-    points = np.vstack([mesh[:-2], mesh[-2] + _IRIS_RING_CM, mesh[-1] + _IRIS_RING_CM])
+    points = np.vstack([mesh[:-2], mesh[-2] + IRIS_RING_CM, mesh[-1] + IRIS_RING_CM])
     return camera.show(points.astype(np.float32)).astype(float)

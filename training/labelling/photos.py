@@ -8,11 +8,12 @@ from typing import cast
 import cv2
 import numpy as np
 
+from tracker.attributes.mesh import MESH_POINTS
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import Pixels
 from training.augment.warping import Affine
 from training.data import read_image
-from training.labelling.teacher import DETECTOR_PX, MESH_POINTS, Teacher
+from training.labelling.teacher import DETECTOR_PX, Teacher
 from training.shards import Records
 
 FINDING = np.dtype(

@@ -9,13 +9,13 @@ from ai_edge_litert.interpreter import Interpreter
 from scipy.spatial import KDTree
 from scipy.special import expit
 
+from tracker.attributes.mesh import MESH_POINTS
 from tracker.imaging.expression_names import MIRRORED_EXPRESSIONS
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import Doubles, Floats, Indices, Pixels
 from training.augment.warping import Affine
 from training.data import DataError
 
-MESH_POINTS = 478
 DETECTOR_PX = 192
 _CELL_PX = 4
 _MESH_PX = 256
