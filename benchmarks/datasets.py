@@ -1,7 +1,6 @@
-"""Reading videos with a box for each frame, and photos with landmarks."""
+"""Reading the test data: videos, photos and their labels."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -11,6 +10,24 @@ import numpy as np
 from tracker import Face
 from tracker.imaging.points import OUTER_EYE_CORNERS, Doubles, Pixels, Shape, as_shape
 from training.data import DataError, images_in, read_boxes, read_image, read_points
+
+
+def files_in(folder: Path, pattern: str) -> list[Path]:
+    if not (paths := sorted(folder.glob(pattern))):
+        raise DataError(f"{folder} holds no {pattern}")
+    return paths
+
+
+def read_colour(path: Path) -> Pixels:
+    return read_image(path, cv2.IMREAD_COLOR)
+
+
+def read_rows(path: Path, columns: int) -> Doubles:
+    """Lines of numbers split by commas."""
+    try:
+        return np.loadtxt(path, delimiter=",", usecols=range(columns), ndmin=2)
+    except (OSError, ValueError) as error:
+        raise DataError(f"{path} must hold lines of {columns} numbers: {error}") from error
 
 
 def read_video(path: Path) -> Iterator[Pixels]:
@@ -31,26 +48,29 @@ class Sequence(NamedTuple):
     def name(self) -> str:
         return self.source.stem
 
-    def frames(self, every: int = 1) -> Iterator[Pixels]:
+    def frames(self) -> Iterator[Pixels]:
         if self.source.is_dir():
-            paths = images_in([self.source])[::every]
-            return (read_image(path, cv2.IMREAD_COLOR) for path in paths)
-        return islice(read_video(self.source), None, None, every)
+            return map(read_colour, images_in([self.source]))
+        return read_video(self.source)
 
     def has_colour(self) -> bool:
         return bool(np.ptp(next(self.frames()), axis=2).mean() > 4)
 
 
 def sequences_in(folder: Path) -> list[Sequence]:
-    labels = sorted(folder.glob("*.txt"))
-    if not labels:
-        raise DataError(f"{folder} holds no .txt files of boxes")
+    labels = files_in(folder, "*.txt")
     sources = [
         p.with_suffix("") if p.with_suffix("").is_dir() else p.with_suffix(".mp4") for p in labels
     ]
     return [
         Sequence(source, read_boxes(path)) for source, path in zip(sources, labels, strict=True)
     ]
+
+
+def eye_distance(shapes: Shape) -> Doubles:
+    """Between the outer eye corners."""
+    right, left = OUTER_EYE_CORNERS
+    return np.abs(shapes[..., left] - shapes[..., right])
 
 
 class Photo(NamedTuple):
@@ -63,33 +83,50 @@ class Photo(NamedTuple):
 
     @property
     def percent_per_px(self) -> float:
-        first, second = OUTER_EYE_CORNERS
-        return float(100 / abs(self.truth[first] - self.truth[second]))
+        return float(100 / eye_distance(self.truth))
 
 
 def photos_in(folder: Path, count: int | None = None) -> list[Photo]:
     """All of them, or `count` spread evenly."""
     paths = images_in([folder])
     paths = paths[:: max(len(paths) // count, 1)][:count] if count else paths
-    return [
-        Photo(read_image(p, cv2.IMREAD_COLOR), read_points(p.with_suffix(".pts"))) for p in paths
-    ]
+    return [Photo(read_colour(p), read_points(p.with_suffix(".pts"))) for p in paths]
 
 
 class Data(NamedTuple):
     """The folders that the benchmarks read."""
 
     videos: Path
+    fast_videos: Path
+    speakers: Path
+    clips: Path
+    expressions: Path
     landmarks: Path
     scenes: Path
+    groups: Path
+    animals: Path
     poses: Path
-    clips: Path
+    irises: Path
+    portraits: Path
     rooms: Path
 
     @classmethod
     def under(cls, root: Path) -> "Data":
-        names = "otb landmarks/300w-common scenes/wider-val pose/pointing04 clips backgrounds"
-        return cls(*(root / name for name in names.split()))
+        return cls(
+            videos=root / "otb",
+            fast_videos=root / "otb-fast",
+            speakers=root / "speakers",
+            clips=root / "clips",
+            expressions=root / "expressions",
+            landmarks=root / "landmarks/300w-common",
+            scenes=root / "scenes/wider-val",
+            groups=root / "groups",
+            animals=root / "animals",
+            poses=root / "pose/aflw2000",
+            irises=root / "irises",
+            portraits=root / "open/london",
+            rooms=root / "backgrounds",
+        )
 
     def sequences(self) -> list[Sequence]:
         return sequences_in(self.videos)
@@ -101,7 +138,6 @@ class Data(NamedTuple):
 def face_on(faces: list[Face], truth: Shape) -> tuple[Face, Shape] | None:
     """The reported face whose landmarks lie on the labelled one, and those landmarks."""
     reach = 0.3 * max(np.ptp(truth.real), np.ptp(truth.imag))
-    for face in faces:
-        if face.landmarks is not None and abs((as_shape(face.landmarks) - truth).mean()) < reach:
-            return face, as_shape(face.landmarks)
-    return None
+    shapes = [(face, as_shape(face.landmarks)) for face in faces if face.landmarks is not None]
+    near = [(face, shape) for face, shape in shapes if abs((shape - truth).mean()) < reach]
+    return min(near, key=lambda match: abs((match[1] - truth).mean()), default=None)

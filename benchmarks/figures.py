@@ -3,14 +3,15 @@
 import argparse
 from pathlib import Path
 
-import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from benchmarks.datasets import read_colour
 from tracker import Models, find_faces, load_models
 from tracker.imaging.placement import Placement, box_around
 from tracker.imaging.points import Floats, Pixels, Shape, as_shape
+from tracker.imaging.surroundings import cut_surroundings
 from tracker.landmarks.aam.appearance import BANDS
 from tracker.landmarks.aam.fitter import look
 from tracker.landmarks.aam.motion_start import main_direction_weights, match_corners
@@ -20,8 +21,6 @@ from tracker.landmarks.aam.temporal import FittedFrame
 from tracker.landmarks.aam.views import FRONT, View
 from tracker.landmarks.aam.warp import MODEL_PX
 from tracker.landmarks.sdm.face_crop import cut_face
-from tracker.imaging.surroundings import cut_surroundings
-from training.data import read_image
 
 _FOLDER = Path(__file__).parents[1] / "docs/images"
 # Runs of points that are drawn joined; the last four are closed.
@@ -147,7 +146,7 @@ class MethodFigure:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.figures")
     parser.add_argument("photo", type=Path, help="a colour portrait")
-    photo, models = read_image(parser.parse_args().photo, cv2.IMREAD_COLOR), load_models()
+    photo, models = read_colour(parser.parse_args().photo), load_models()
     shape = next(as_shape(f.landmarks) for f in find_faces(photo) if f.landmarks is not None)
     method = MethodFigure(models)
     method.add_models()

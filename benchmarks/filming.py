@@ -12,7 +12,7 @@ from tracker.imaging.points import Doubles, Pixels, Shape
 FRAME_MS = 1000 / 30
 WIDTH, HEIGHT = 640, 480
 MIDDLE = complex(WIDTH, HEIGHT) / 2
-_WALL = (110, 110, 110)
+WALL = (110, 110, 110)
 _NOISE_LEVELS, _JPEG_QUALITY = 4.0, 80
 
 
@@ -43,7 +43,7 @@ class Staged(NamedTuple):
         image = self.photo.image
         if abs(self.axis) < 0.7:  # a lens blurs what it shrinks
             image = cast("Pixels", cv2.GaussianBlur(image, (0, 0), 0.4 / abs(self.axis)))
-        drawn = cv2.warpAffine(image, self._matrix(), (WIDTH, HEIGHT), borderValue=_WALL)
+        drawn = cv2.warpAffine(image, self._matrix(), (WIDTH, HEIGHT), borderValue=WALL)
         return cast("Pixels", drawn)
 
     def head_onto(self, frame: Pixels) -> Pixels:

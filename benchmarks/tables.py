@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from benchmarks.datasets import Data
 from tracker import ModelError, Models, load_models
@@ -16,9 +17,18 @@ Row: TypeAlias = dict[str, float]
 Table: TypeAlias = dict[str, Row]
 
 
+def percent(flags: ArrayLike) -> float:
+    """The share of `flags` that are true."""
+    return 100 * float(np.mean(np.asarray(flags)))
+
+
 def mean_row(table: Table) -> Row:
     rows = list(table.values())
     return {column: float(np.mean([row[column] for row in rows])) for column in rows[0]}
+
+
+def with_mean(table: Table) -> Table:
+    return table | {"mean": mean_row(table)}
 
 
 def print_table(title: str, table: Table) -> None:
@@ -36,7 +46,8 @@ def print_suites(module: str, suites: Mapping[str, Callable[[Data, Models], Tabl
     parser.add_argument("--suites", nargs="+", choices=suites, default=list(suites))
     parser.add_argument("--models", type=Path, help="a model folder, in place of the shipped one")
     for name in Data._fields:
-        parser.add_argument(f"--{name}", type=Path, metavar="DIR", help="in place of the usual one")
+        flag = f"--{name.replace('_', '-')}"
+        parser.add_argument(flag, type=Path, metavar="DIR", help="in place of the usual one")
     given = parser.parse_args()
     usual = Data.under(given.data)._asdict()
     data = Data(*(getattr(given, name) or folder for name, folder in usual.items()))

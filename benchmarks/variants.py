@@ -11,9 +11,11 @@ MakeTracker: TypeAlias = Callable[[], Tracker]
 
 
 class Variant(Tracker):
-    def __init__(self, kind: type[Track], parts: Switches, options: Options, models: Models) -> None:
-        self._kind_and_parts = kind, parts
+    def __init__(
+        self, kind: type[Track], switches: Switches, options: Options, models: Models
+    ) -> None:
+        self._kind_and_switches = kind, switches
         super().__init__(options, models)
 
     def _method(self) -> tuple[type[Track], Switches]:
-        return self._kind_and_parts
+        return self._kind_and_switches

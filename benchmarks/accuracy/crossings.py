@@ -7,12 +7,12 @@ from typing import cast
 import cv2
 import numpy as np
 
-from benchmarks.datasets import Photo, face_on
+from benchmarks.datasets import Photo, face_on, read_colour
 from benchmarks.filming import FRAME_MS, HEIGHT, MIDDLE, WIDTH, Camera, Staged
 from benchmarks.tables import Row
 from benchmarks.variants import MakeTracker
 from tracker.imaging.points import Pixels
-from training.data import images_in, read_image
+from training.data import images_in
 
 CROSSINGS = 50
 # Heads this many sizes apart are both in plain view.
@@ -47,7 +47,7 @@ def crossing_row(photos: list[Photo], rooms: Path, make_tracker: MakeTracker) ->
     """A switch is any change of the id on a person, to a new one too."""
     counts, paths = Counter[str](), images_in([rooms])
     for seed, pair in enumerate(zip(photos[:CROSSINGS], photos[CROSSINGS:], strict=False)):
-        room = cv2.resize(read_image(paths[seed % len(paths)], cv2.IMREAD_COLOR), (WIDTH, HEIGHT))
+        room = cv2.resize(read_colour(paths[seed % len(paths)]), (WIDTH, HEIGHT))
         ids = cross(pair, cast("Pixels", room), make_tracker, seed)
         counts["crossings"] += 1
         counts["with a switch"] += any(len(set(seen) - {0}) > 1 for seen in ids)

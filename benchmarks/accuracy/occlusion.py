@@ -8,14 +8,14 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from benchmarks.accuracy.stills import GOOD_ERROR
-from benchmarks.datasets import Photo
+from benchmarks.datasets import Photo, read_colour
 from benchmarks.filming import HEIGHT, MIDDLE, WIDTH, Staged
-from benchmarks.tables import Table
+from benchmarks.tables import Table, percent
 from tracker import Models
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import Pixels, as_pairs
 from tracker.landmarks.alignment import Aligner
-from training.data import images_in, read_image
+from training.data import images_in
 
 _TRIALS_A_PHOTO = 3
 
@@ -40,10 +40,7 @@ def occlusion_table(photos: list[Photo], scenes: Path, models: Models) -> Table:
     Every fit counts, also those that a tracker would refuse for their low confidence.
     """
     random, aligner = np.random.default_rng(0), Aligner(models)
-    covers = [
-        cv2.resize(read_image(path, cv2.IMREAD_COLOR), (WIDTH, HEIGHT))
-        for path in images_in([scenes])[::4]
-    ]
+    covers = [cv2.resize(read_colour(path), (WIDTH, HEIGHT)) for path in images_in([scenes])[::4]]
     visibility: list[float] = []
     is_uncovered: list[bool] = []
     confidence, is_good = [], []
@@ -59,14 +56,14 @@ def occlusion_table(photos: list[Photo], scenes: Path, models: Models) -> Table:
             )
             if fit := aligner.align(cast("Pixels", frame), start):
                 columns, rows = as_pairs(truth).round().astype(int).T
-                visibility += fit.visibility.tolist()
+                visibility += aligner.read(fit).visibility.tolist()
                 is_uncovered += (mask[rows, columns] == 0).tolist()
                 confidence.append(fit.confidence)
                 is_good.append(photo.error(staged.on_photo(fit.shape)) <= GOOD_ERROR)
     return {
         name: {
             "AUC": area_under_curve(scores, labels),
-            "negatives %": 100 - 100 * float(np.mean(labels)),
+            "negatives %": 100 - percent(labels),
         }
         for name, scores, labels in (
             ("visibility", visibility, is_uncovered),

@@ -1,86 +1,61 @@
-"""Head pose against Pointing'04's coarse labels, and against exact turns and mirror images."""
+"""Head pose against fitted 3D heads, out to full profile."""
 
 import re
-from collections import defaultdict
 from dataclasses import astuple
 from pathlib import Path
-from typing import NamedTuple
 
-import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from benchmarks.datasets import Photo, face_on
-from benchmarks.filming import MIDDLE, Staged
-from benchmarks.tables import Row, Table
+from benchmarks.boxes import central_face
+from benchmarks.datasets import read_colour
+from benchmarks.tables import Table, percent
 from tracker import Models, Pose, find_faces
-from tracker.imaging.points import Doubles, Pixels, Shape, mirrored
-from training.data import images_in, read_image
+from tracker.imaging.points import Doubles
+from tracker.imaging.rotations import from_angles
+from training.data import DataError, images_in
 
-_MOST_PAN, _MOST_TILT = 45, 30
-_TURNS = (-30, -15, 15, 30)
-
-
-class Trial(NamedTuple):
-    yaw: int
-    pitch: int
-    is_found: bool
-    pose: Pose | None
-
-
-def pointing_trials(folder: Path, models: Models) -> list[Trial]:
-    trials = []
-    for path in images_in([folder]):
-        tilt, pan = map(int, re.findall(r"[+-]\d+", path.stem))
-        faces = find_faces(read_image(path, cv2.IMREAD_COLOR), max_faces=1, models=models)
-        # Their pan counts towards the image's left.
-        trials.append(Trial(-pan, tilt, bool(faces), faces[0].pose if faces else None))
-    return trials
+_ANGLES = re.compile(3 * r"([+-]\d+(?:\.\d+)?)" + "$")
+_YAWS = {
+    "yaw to 30": (0, 30),
+    "yaw 30 to 60": (30, 60),
+    "yaw over 60": (60, np.inf),
+    "all": (0, np.inf),
+}
+# The labelled face is this many of its own box's sides from the middle, at most.
+_REACH = 0.6
 
 
-def _summary(trials: list[Trial]) -> Row:
-    errors = [(t.pose.yaw - t.yaw, t.pose.pitch - t.pitch) for t in trials if t.pose]
-    row = {
-        "found %": 100 * sum(trial.is_found for trial in trials) / len(trials),
-        "landmarks %": 100 * len(errors) / len(trials),
-    }
-    if errors:
-        row["yaw error"], row["pitch error"] = np.abs(errors).mean(0)
-    return row
+def _labelled_pose(path: Path) -> Pose:
+    if not (match := _ANGLES.search(path.stem)):
+        raise DataError(f"{path} must end in yaw, pitch and roll, as +10-5.5+0")
+    return Pose(*map(float, match.groups()))
 
 
-def pose_table(trials: list[Trial]) -> Table:
-    groups: dict[str, list[Trial]] = defaultdict(list)
-    for trial in trials:
-        yaw, pitch = abs(trial.yaw), abs(trial.pitch)
-        if yaw <= _MOST_PAN and pitch <= _MOST_TILT:
-            groups["yaw to 45, pitch to 30"].append(trial)
-        elif pitch <= _MOST_TILT:
-            groups[f"yaw {yaw}"].append(trial)
-        elif yaw <= _MOST_PAN:
-            groups[f"pitch {trial.pitch:+}"].append(trial)
-    return {name: _summary(groups[name]) for name in sorted(groups, reverse=True)}
+def _found_pose(path: Path, models: Models) -> Pose | None:
+    image = read_colour(path)
+    face = central_face(find_faces(image, models=models), image.shape[1], len(image), _REACH)
+    return face.pose if face else None
 
 
-def _angles(image: Pixels, truth: Shape, models: Models) -> Doubles:
-    match = face_on(find_faces(image, models=models), truth)
-    return np.array(astuple(match[0].pose) if match and match[0].pose else [np.nan] * 3)
+def _degrees_apart(pairs: list[tuple[Pose, Pose]]) -> Doubles:
+    """Two 3D heads never agree on what is level, so the median turn between them is left out."""
+    ours, theirs = (
+        Rotation.from_matrix([from_angles(*astuple(pose)) for pose in poses])
+        for poses in zip(*pairs, strict=True)
+    )
+    turns = ours.inv() * theirs
+    usual = Rotation.from_rotvec(np.median(turns.as_rotvec(), axis=0))
+    return np.asarray(np.degrees((turns * usual.inv()).magnitude()))
 
 
-def symmetry_table(photos: list[Photo], models: Models) -> Table:
-    """Mean departures, in degrees, from what turning or mirroring a picture must do to a pose."""
-    turned, reflected = [], []
-    for photo in photos:
-        staged = Staged.at(photo, MIDDLE)
-        picture = staged.picture()
-        upright = _angles(picture, staged.truth, models)
-        flipped_truth = picture.shape[1] - 1 + mirrored(staged.truth)
-        reflected.append(_angles(picture[:, ::-1], flipped_truth, models) * (-1, 1, -1) - upright)
-        for degrees in _TURNS:
-            staged = Staged.at(photo, MIDDLE, np.exp(1j * np.radians(degrees)))
-            turned.append(
-                _angles(staged.picture(), staged.truth, models) - (0, 0, degrees) - upright
-            )
-    return {
-        name: dict(zip(("yaw", "pitch", "roll"), np.nanmean(np.abs(misses), 0), strict=True))
-        for name, misses in (("turned", turned), ("mirrored", reflected))
-    }
+def pose_table(folder: Path, models: Models) -> Table:
+    poses = [(_found_pose(path, models), _labelled_pose(path)) for path in images_in([folder])]
+    yaws = np.abs([truth.yaw for _, truth in poses])
+    is_found = np.array([found is not None for found, _ in poses])
+    errors, table = _degrees_apart([(found, truth) for found, truth in poses if found]), Table()
+    for name, (least, most) in _YAWS.items():
+        within = (least <= yaws) & (yaws < most)
+        error = float(errors[within[is_found]].mean())
+        table[name] = {"found %": percent(is_found[within]), "degrees": error}
+    return table

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.accuracy.stills import GOOD_ERROR
 from benchmarks.datasets import Photo, face_on
 from benchmarks.filming import MIDDLE, Camera, Staged
-from benchmarks.tables import Table
+from benchmarks.tables import Table, percent
 from tracker import Models, Tracker
 
 _USUAL_PX = 100
@@ -34,7 +34,7 @@ def range_table(photos: list[Photo], models: Models) -> Table:
     for name, axis in _AXES.items():
         gradual = [_USUAL_PX * (axis / _USUAL_PX) ** (step / _STEPS) for step in range(_STEPS + 1)]
         table[name] = {
-            column: 100 * float(np.mean([_is_right(p, axes, camera, models) for p in photos]))
+            column: percent([_is_right(p, axes, camera, models) for p in photos])
             for column, axes in (("found %", [axis]), ("followed %", gradual))
         }
     return table

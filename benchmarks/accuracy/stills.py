@@ -1,38 +1,61 @@
-"""Single pictures: how well faces are found, and how exactly their points are placed."""
+"""Single pictures: how exactly the points of a face are placed."""
 
-from pathlib import Path
-
-import cv2
 import numpy as np
 
-from benchmarks.boxes import areas, box_array, overlap
-from benchmarks.datasets import Photo, face_on
-from benchmarks.tables import Table
+from benchmarks.datasets import Photo, eye_distance, face_on
+from benchmarks.tables import Table, percent
 from tracker import Models, find_faces
-from training.data import images_in, read_boxes, read_image
+from tracker.imaging.points import POINT_COUNT, Doubles, Shape
 
 GOOD_ERROR = 8.0
-_COUNTED_FACE_PX = 24
-_FOUND_OVERLAP, _FALSE_OVERLAP = 0.3, 0.15
+# A fit with a larger error is a failure, and says nothing of where we put each point by habit.
+_HABITUAL_ERROR = 10.0
+_RIDGE = 0.05
+# A mouth is wide at this gap, in eye distances, and is seen so with this share of its gap.
+_WIDE_GAP, _SEEN_SHARE = 0.3, 0.7
+_INNER_LIPS = 62, 66
+
+
+def _errors(shapes: Shape, truth: Shape) -> Doubles:
+    return np.asarray(100 * np.abs(shapes - truth).mean(1) / eye_distance(truth))
+
+
+def _lip_gaps(shapes: Shape) -> Doubles:
+    upper, lower = _INNER_LIPS
+    return np.abs(shapes[:, lower] - shapes[:, upper])
+
+
+def adapted(shapes: Shape, truth: Shape) -> Shape:
+    """In the labels' own habit of placing points: each point moves by a blend of all 68.
+
+    The blends for the even faces are learned from the odd ones, and the other way round.
+    """
+    sizes = eye_distance(truth)[:, None]
+    centred, misses = shapes - shapes.mean(1, keepdims=True), truth - shapes
+    is_odd, moved = np.arange(len(shapes)) % 2 == 1, shapes.copy()
+    is_habitual = _errors(shapes, truth) < _HABITUAL_ERROR
+    for is_judged in (is_odd, ~is_odd):
+        inputs, outputs = ((a / sizes)[is_habitual & ~is_judged] for a in (centred, misses))
+        gram = (inputs.conj().T @ inputs).real + _RIDGE * np.eye(POINT_COUNT)
+        blends = np.linalg.solve(gram, (inputs.conj().T @ outputs).real)
+        moved[is_judged] += centred[is_judged] @ blends
+    return moved
 
 
 def landmark_table(photos: list[Photo], models: Models) -> Table:
-    found = [(p, face_on(find_faces(p.image, models=models), p.truth)) for p in photos]
-    errors = np.array([photo.error(match[1]) for photo, match in found if match])
-    good_share = float((errors < GOOD_ERROR).sum()) / len(photos)
-    return {"all": {"error": float(errors.mean()), "good %": 100 * good_share}}
-
-
-def detection_table(folder: Path, models: Models) -> Table:
-    paths, is_found, false = images_in([folder]), list[bool](), 0
-    for path in paths:
-        truth = read_boxes(path.with_suffix(".txt"))
-        faces = find_faces(read_image(path, cv2.IMREAD_COLOR), models=models)
-        shares = overlap(np.reshape([box_array(face.box) for face in faces], (-1, 1, 4)), truth)
-        is_found += (shares.max(0, initial=0) > _FOUND_OVERLAP)[
-            areas(truth) >= _COUNTED_FACE_PX**2
-        ].tolist()
-        false += int((shares.max(1, initial=0) < _FALSE_OVERLAP).sum())
-    return {
-        "all": {"found %": 100 * float(np.mean(is_found)), "false a picture": false / len(paths)}
+    matches = [(face_on(find_faces(p.image, models=models), p.truth), p.truth) for p in photos]
+    pairs = np.reshape(
+        [(match[1], truth) for match, truth in matches if match], (-1, 2, POINT_COUNT)
+    )
+    shapes, truth = pairs[:, 0], pairs[:, 1]
+    errors = _errors(adapted(shapes, truth), truth)
+    is_wide = _lip_gaps(truth) > _WIDE_GAP * eye_distance(truth)
+    is_seen_open = _lip_gaps(shapes) > _SEEN_SHARE * _lip_gaps(truth)
+    row = {
+        "found %": 100 * len(shapes) / len(photos),
+        "error": float(errors.mean()),
+        "raw error": float(_errors(shapes, truth).mean()),
+        "good %": 100 * int((errors < GOOD_ERROR).sum()) / len(photos),
+        "wide mouths %": percent(is_seen_open[is_wide]),
     }
+    return {"all": row}

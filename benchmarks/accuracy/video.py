@@ -1,71 +1,97 @@
 """Following one face through videos that have a true box on every frame."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from benchmarks.boxes import areas, bounds, box_array, centres, overlap
+from benchmarks.accuracy.jolts import JoltingCamera
+from benchmarks.boxes import ON_THE_FACE, areas, bounds, box_array, centres, overlap
 from benchmarks.datasets import Sequence
 from benchmarks.filming import FRAME_MS
-from benchmarks.tables import Row, Table, mean_row
+from benchmarks.tables import Row, Table, percent, with_mean
 from benchmarks.variants import MakeTracker
-from tracker.imaging.points import Doubles
+from tracker.imaging.points import Doubles, Pixels
 
-# Low, because each sequence has its own habit of drawing a box around a face.
-_ON_THE_FACE = 0.15
+Key = TypeVar("Key")
 
 
-class Run(NamedTuple):
+class Trial(NamedTuple):
+    """Who tracks a video, and how it is shown to them."""
+
+    make_tracker: MakeTracker
+    every: int = 1
+    """Above one, frames are left out, as by a slow camera."""
+    jolts: bool = False
+
+
+class Run:
     """One pass from the first true box. A frame with no answer keeps the last box."""
 
-    truth: Doubles
-    boxes: Doubles
-    landmark_overlaps: list[float]
-    ids: set[int]
+    def __init__(self, trial: Trial, first_box: Doubles) -> None:
+        self._tracker, self._every, self._box = trial.make_tracker(), trial.every, first_box
+        self._camera = JoltingCamera() if trial.jolts else None
+        self._truth, self._boxes = list[Doubles](), list[Doubles]()
+        self._frames = dict.fromkeys(("landmarks %", "wrong landmarks %", "ghost %"), 0)
+        self._ids = set[int]()
+        self._tracker.follow(first_box)
+
+    def show(self, index: int, frame: Pixels, true_box: Doubles) -> None:
+        if index % self._every:
+            return
+        if self._camera is not None:
+            frame, true_box = self._camera.shoot(frame, true_box)
+        for face in self._tracker.update(frame, index * FRAME_MS).faces:
+            self._box = box_array(face.box)
+            self._ids.add(face.id)
+            if face.landmarks is None:
+                self._frames["ghost %"] += bool(overlap(self._box, true_box) <= ON_THE_FACE)
+            elif overlap(bounds(face.landmarks), true_box) > ON_THE_FACE:
+                self._frames["landmarks %"] += 1
+            else:
+                self._frames["wrong landmarks %"] += 1
+        self._truth.append(true_box)
+        self._boxes.append(self._box)
 
     @property
     def raw_errors(self) -> Doubles:
-        return np.abs(centres(self.boxes) - centres(self.truth))
-
-    def restyled_boxes(self) -> Doubles:
-        """With the median shift and stretch towards the sequence's own boxes."""
-        near = overlap(self.boxes, self.truth) > _ON_THE_FACE
-        if not near.any():
-            return self.boxes
-        sides = np.tile(self.boxes[:, 2:], 2)
-        ours, theirs = (np.c_[b[:, :2] + b[:, 2:] / 2, b[:, 2:]] for b in (self.boxes, self.truth))
-        mapped = ours + sides * np.median(((theirs - ours) / sides)[near], axis=0)
-        return np.asarray(np.c_[mapped[:, :2] - mapped[:, 2:] / 2, mapped[:, 2:]])
+        return np.abs(centres(np.array(self._boxes)) - centres(np.array(self._truth)))
 
     def figures(self) -> Row:
-        boxes, frames = self.restyled_boxes(), len(self.truth)
-        errors = np.abs(centres(boxes) - centres(self.truth))
-        right = sum(share > _ON_THE_FACE for share in self.landmark_overlaps)
+        truth = np.array(self._truth)
+        boxes = _restyled(np.array(self._boxes), truth)
+        errors = np.abs(centres(boxes) - centres(truth))
         return {
-            "overlap": float(overlap(boxes, self.truth).mean()),
+            "overlap": float(overlap(boxes, truth).mean()),
             "centre error px": float(errors.mean()),
-            "held %": 100 * float((errors < np.sqrt(areas(self.truth)) / 2).mean()),
-            "landmarks %": 100 * right / frames,
-            "wrong landmarks %": 100 * (len(self.landmark_overlaps) - right) / frames,
-            "ids": len(self.ids),
+            "raw error px": float(self.raw_errors.mean()),
+            "held %": percent(errors < np.sqrt(areas(truth)) / 2),
+            **{name: 100 * count / len(truth) for name, count in self._frames.items()},
+            "ids": len(self._ids),
         }
 
 
-def follow(sequence: Sequence, make_tracker: MakeTracker, every: int = 1) -> Run:
-    """`every` above one leaves frames out, which makes all motion that much faster."""
-    tracker, truth = make_tracker(), sequence.boxes[::every]
-    tracker.follow(truth[0])
-    box, boxes, overlaps, ids = truth[0], [], [], set()
-    for index, (frame, true_box) in enumerate(zip(sequence.frames(every), truth, strict=True)):
-        for face in tracker.update(frame, index * every * FRAME_MS).faces:
-            box = box_array(face.box)
-            ids.add(face.id)
-            if face.landmarks is not None:
-                overlaps.append(float(overlap(bounds(face.landmarks), true_box)))
-        boxes.append(box)
-    return Run(truth, np.array(boxes), overlaps, ids)
+def _restyled(boxes: Doubles, truth: Doubles) -> Doubles:
+    """With the median shift and stretch towards the sequence's own boxes."""
+    near = overlap(boxes, truth) > ON_THE_FACE
+    if not near.any():
+        return boxes
+    sides = np.tile(boxes[:, 2:], 2)
+    ours, theirs = (np.c_[b[:, :2] + b[:, 2:] / 2, b[:, 2:]] for b in (boxes, truth))
+    mapped = ours + sides * np.median(((theirs - ours) / sides)[near], axis=0)
+    return np.asarray(np.c_[mapped[:, :2] - mapped[:, 2:] / 2, mapped[:, 2:]])
 
 
-def video_table(sequences: list[Sequence], make_tracker: MakeTracker, every: int = 1) -> Table:
-    table = {s.name: follow(s, make_tracker, every).figures() for s in sequences}
-    return table | {"mean": mean_row(table)}
+def follow(sequence: Sequence, trials: Mapping[Key, Trial]) -> dict[Key, Run]:
+    """The trials run side by side, so that the video is decoded once."""
+    runs = {key: Run(trial, sequence.boxes[0]) for key, trial in trials.items()}
+    for index, (frame, box) in enumerate(zip(sequence.frames(), sequence.boxes, strict=True)):
+        for run in runs.values():
+            run.show(index, frame, box)
+    return runs
+
+
+def video_tables(sequences: list[Sequence], trials: Mapping[Key, Trial]) -> dict[Key, Table]:
+    """For each trial, a row for each sequence and their mean."""
+    runs = {sequence.name: follow(sequence, trials) for sequence in sequences}
+    return {key: with_mean({name: runs[name][key].figures() for name in runs}) for key in trials}

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.accuracy.video import Run, follow
+from benchmarks.accuracy.video import Run, Trial, follow
 from benchmarks.datasets import Sequence
-from benchmarks.tables import Table, mean_row
+from benchmarks.tables import Table, with_mean
 from tracker import Models, Options, Tracker
 from tracker.options import Method
 
@@ -18,13 +18,10 @@ Runs = dict[str, dict[Method, Run]]
 
 
 def run_methods(sequences: list[Sequence], models: Models) -> Runs:
-    return {
-        sequence.name: {
-            method: follow(sequence, partial(Tracker, Options(method=method), models))
-            for method in _COLOURS
-        }
-        for sequence in sequences
+    trials = {
+        method: Trial(partial(Tracker, Options(method=method), models)) for method in _COLOURS
     }
+    return {sequence.name: follow(sequence, trials) for sequence in sequences}
 
 
 def fusion_table(runs: Runs) -> Table:
@@ -34,7 +31,7 @@ def fusion_table(runs: Runs) -> Table:
         | {f"{method} deviation": run.raw_errors.std() for method, run in by_method.items()}
         for name, by_method in runs.items()
     }
-    return table | {"mean": mean_row(table)}
+    return with_mean(table)
 
 
 def plot_errors(runs: Runs, path: Path) -> None:

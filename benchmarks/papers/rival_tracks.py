@@ -16,9 +16,9 @@ from tracker.landmarks.aam.motion_start import (
 )
 from tracker.landmarks.aam.segmentation import map_placement
 from tracker.landmarks.sdm.face_crop import CROP_PX
-from tracker.tracks.aam_alone import AamTrack
 from tracker.landmarks.switches import Switches
-from tracker.tracks.track import Scene
+from tracker.tracks.aam_alone import AamTrack
+from tracker.tracks.track import Step
 
 # Each rival has the weight with which it lost fewest frames, of those tried a factor of 3 apart.
 _POINTS_WEIGHT = 3.0
@@ -28,21 +28,21 @@ _APPEARANCE_WEIGHT = 0.0001
 class Basic(AamTrack):
     """From the last frame's shape, over a pyramid of two levels."""
 
-    def _start(self, scene: Scene) -> Shape:
+    def _start(self, step: Step) -> Shape:
         return self.shape
 
-    def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
+    def _fit(self, step: Step, crop: Crop, start: Shape) -> Guess:
         return self._fit_pyramid(crop, start, [])
 
 
 class KeepsMatches(AamTrack):
     _kept: Matches
 
-    def _start(self, scene: Scene) -> Shape:
-        before, expected = self._surroundings, self._expected_centre(scene.moment)
-        now = self._surroundings = self._look(scene, expected)
+    def _start(self, step: Step) -> Shape:
+        before = self._surroundings
+        now = self._surroundings = self._look(step)
         assert before is not None
-        matches = match_corners(self.shape, before, now, expected - self.placement.centre)
+        matches = match_corners(self.shape, before, now, self._expected_move())
         weights = self._weigh((matches.found - matches.corners) / now.step)
         self._kept = Matches(matches.corners[weights > 0], matches.found[weights > 0])
         return fit_to_matches(self._view.shape, self.shape, matches, weights)
@@ -74,13 +74,13 @@ class WholeAppearance(AamTrack):
 class SegmentedImage(AamTrack):
     """After Choi: whatever is not segmented as face is blacked out before fitting."""
 
-    def _fit(self, scene: Scene, crop: Crop, start: Shape) -> Guess:
+    def _fit(self, step: Step, crop: Crop, start: Shape) -> Guess:
         segmentation = self._segmenter.segment(
-            scene.frame, crop.to_frame(start), self.confidence > 0.5
+            step.frame, crop.to_frame(start), self.confidence > 0.5
         )
         if segmentation is not None:
-            origin, step = map_placement(Placement.of_shape(start))
-            mask = sample(segmentation.mask, -origin / step, 1 / step, CROP_PX, CROP_PX)
+            origin, pitch = map_placement(Placement.of_shape(start))
+            mask = sample(segmentation.mask, -origin / pitch, 1 / pitch, CROP_PX, CROP_PX)
             crop = crop._replace(pixels=np.asarray(cv2.multiply(crop.pixels, mask, scale=1 / 255)))
         return self._fit_level(crop, start, self._temporal_terms(crop), coarse=False)
 

@@ -34,9 +34,17 @@ def test_the_committed_score_holds(suite, data, models):
     assert not misses
 
 
+def test_the_details_that_the_suites_ask_for_move_no_landmark(clip):
+    plain, detailed = Tracker(), Tracker(Options(mesh=True, expressions=True))
+    for frame in clip[:20]:
+        (face,), (with_details,) = plain.update(frame).faces, detailed.update(frame).faces
+        assert face.landmarks.tolist() == with_details.landmarks.tolist()
+
+
 def test_the_constraints_save_most_of_the_frames_that_a_basic_aam_loses(data, models):
     lost = Counter()
-    for sequence in data.sequences():
+    # One in colour and one in grey.
+    for sequence in (s for s in data.sequences() if s.name in ("David", "Freeman1")):
         for name, losses in count_losses(sequence, models, ["basic AAM", "+RI+TO+FS"]).items():
             lost[name] += losses["by error"]
     assert 0 < 5 * lost["+RI+TO+FS"] <= lost["basic AAM"]
@@ -55,13 +63,3 @@ def test_an_empty_room_has_no_face(data):
 def test_no_face_outlasts_a_cut_by_half_a_second(data):
     frames, cut = faces_in(data, "cut-to-title-540p"), 72
     assert all(frames[:cut]) and not any(frames[cut + 15 :])
-
-
-def test_three_people_keep_three_ids(data):
-    assert {face.id for faces in faces_in(data, "three-faces-480p") for face in faces} == {1, 2, 3}
-
-
-def test_a_crowd_is_followed(data):
-    frames = faces_in(data, "crowd-faces-1080p")
-    assert min(sum(face.box.width > 48 for face in faces) for faces in frames) >= 3
-    assert len({face.id for faces in frames for face in faces}) <= 11

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.datasets import read_video
-from benchmarks.tables import Row
+from benchmarks.datasets import eye_distance, read_video
+from benchmarks.tables import Row, Table
 from tracker import Models, Options, Tracker
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import (
     LOWER_EDGES,
-    OUTER_EYE_CORNERS,
     POINT_COUNT,
     UPPER_EDGES,
     Doubles,
@@ -43,10 +42,9 @@ def _gaps(shapes: Shape, edges: slice) -> Doubles:
     return np.asarray((gaps / [Placement.of_shape(shape).axis for shape in shapes]).imag)
 
 
-def expression_row(clip: Path, models: Models) -> Row:
+def _gap_row(frames: list[Pixels], models: Models) -> Row:
     """The default's gaps beside those of SDM with no filter. A range is from the 1st percentile
     to the 99th; the delay is the shift at which the two agree best."""
-    frames = list(islice(read_video(clip), _MOST_FRAMES))
     ours = _shapes(frames, Tracker(models=models))
     bare = _shapes(frames, Tracker(Options(method="sdm", smoothing=0), models))
     both, row = ~np.isnan(ours + bare).any(1), Row()
@@ -61,12 +59,21 @@ def expression_row(clip: Path, models: Models) -> Row:
     return row
 
 
-def drift_row(clip: Path, models: Models) -> Row:
+def _drift(frames: list[Pixels], models: Models) -> float:
     """How far the first frame's points have moved, in percent of the eye distance, once the clip
     has been played forward and back for 3,000 frames."""
-    frames = list(islice(read_video(clip), _MOST_FRAMES))
     there_and_back = frames[1:] + frames[-2::-1]
     rounds = -(-_DRIFT_FRAMES // len(there_and_back))
     first, *_, last = _shapes([frames[0], *there_and_back * rounds], Tracker(models=models))
-    right, left = first[list(OUTER_EYE_CORNERS)]
-    return {"drift": float(100 * np.abs(last - first).mean() / abs(left - right))}
+    return float(100 * np.abs(last - first).mean() / eye_distance(first))
+
+
+def talking_table(clips: list[Path], models: Models) -> Table:
+    """Drift takes long to measure, and is given for the first clip only."""
+    table = Table()
+    for clip in clips:
+        frames = list(islice(read_video(clip), _MOST_FRAMES))
+        table[clip.stem] = _gap_row(frames, models)
+        if clip == clips[0]:
+            table[clip.stem]["drift"] = _drift(frames, models)
+    return table
