@@ -25,7 +25,7 @@ from training.corpus import Corpus
 from training.sequences import SIDE_PX, Sequences
 
 # An observation is on a person within this many sizes.
-_ON_A_HEAD = 0.4
+_ON_A_HEAD = 0.5
 _RIDGE = 0.02
 
 
@@ -43,9 +43,11 @@ class _Oracle(TrackSet):
             self._people.setdefault(track, self._person_at(track.motion.head))
 
     def _cost(self, track: Track, seen: Observation) -> float:
-        person = self._people[track]
-        is_same = person is not None and person == self._person_at(seen.head)
-        if person is not None:
+        person, other = self._people[track], self._person_at(seen.head)
+        is_same = person is not None and person == other
+        # Someone who has a track is claimed by that track, and so is no test of the cost.
+        is_claimed = other is not None and any(self._people[t] == other for t in self.tracks)
+        if person is not None and (is_same or not is_claimed):
             self.pairs.append((cost_terms(track.motion, track.appearance, seen), is_same))
         return -1.0 if is_same else 1.0
 
@@ -63,7 +65,7 @@ def _pairs(sequences: Sequences, models: Models) -> Iterator[tuple[Doubles, bool
 
 
 def train_association(corpus: Corpus, models: Models, count: int, seed: int) -> AssociationWeights:
-    sequences = Sequences(corpus, Chance(seed))
+    sequences = Sequences(corpus, models.descriptor, Chance(seed))
     pairs = [pair for _ in trange(count, desc="association") for pair in _pairs(sequences, models)]
     terms = np.reshape([row for row, _ in pairs], (-1, TERM_COUNT))
     differ = np.array([not is_same for _, is_same in pairs])

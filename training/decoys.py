@@ -10,7 +10,7 @@ from tracker.detection.pyramid import pyramid
 from tracker.imaging.crops import Crop
 from tracker.imaging.network import Network
 from tracker.imaging.placement import Placement
-from tracker.imaging.points import Shape
+from tracker.imaging.points import Pixels, Shape
 from tracker.landmarks.sdm.face_crop import cut_face
 from training.augment.camera import degrade
 from training.augment.chance import Chance
@@ -38,6 +38,10 @@ class Decoys:
                 # Turned, a scene is new to the detector and raises more alarms.
                 for shown in (scene, scene.quarter_turned()):
                     self._alarms += [(shown, place) for place in _false_alarms(detector, shown)]
+
+    def false_alarm(self) -> tuple[Pixels, Placement]:
+        scene, place = self._chance.choice(self._alarms)
+        return scene.grey, place
 
     def draw(self) -> Decoy:
         chance = self._chance

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tracker.imaging.network import Network
 from tracker.imaging.placement import Placement, head_offset
 from tracker.imaging.points import Pixels
 from tracker.tracks.descriptor import DESCRIPTOR_LENGTH, HEAD_CROP_PX, HEAD_FACE_PX
@@ -18,13 +19,14 @@ from training.augment.camera import degrade, tone_curve
 from training.augment.chance import Chance
 from training.augment.occluders import Occluders
 from training.augment.pasting import Surroundings, fade_in
-from training.augment.warping import Affine
+from training.augment.warping import Affine, blend
 from training.corpus import Corpus
+from training.decoys import Decoys
 from training.face_crops import empty_place
 from training.faces import LabelledFace, Source
 from training.network_fitting import Residual, Run, convolution, export, fit, tensor
 
-_PEOPLE, _SCENERY = 80, 40
+_PEOPLE, _SCENERY = 72, 44
 _TEMPERATURE = 0.09
 _MIDDLE = (HEAD_CROP_PX - 1) / 2 * (1 + 1j)
 _RENDERED = (Source.POSED, Source.BACK)
@@ -59,7 +61,8 @@ class Descriptor(nn.Module):
 
 
 class HeadCrops:
-    def __init__(self, corpus: Corpus, chance: Chance) -> None:
+    def __init__(self, corpus: Corpus, decoys: Decoys, chance: Chance) -> None:
+        self._decoys = decoys
         self._chance, self._corpus = chance, corpus
         self._occluders = Occluders(corpus.hands, corpus.backgrounds)
         self._surroundings = Surroundings(corpus, chance)
@@ -83,6 +86,8 @@ class HeadCrops:
         else:
             others = rendered[1:2] if rendered and chance.happens(0.3) else photos
             pair = [photos[0], chance.choice(others)]
+            if photos[0].labels["source"] == Source.PHOTO and chance.happens(0.25):
+                pair[1] = _from_behind(photos[0], chance)
         tones, in_mirror = tone_curve(chance, 0.5), chance.happens(0.5)
         return [self._look(face, tones, in_mirror != chance.happens(0.15)) for face in pair]
 
@@ -95,7 +100,10 @@ class HeadCrops:
             affine = Affine.carrying(place.centre, _MIDDLE, HEAD_FACE_PX / axis)
             pixels = fade_in(face, affine, self._surroundings.pattern(HEAD_CROP_PX), chance)
         else:
-            grey, (centre, axis) = empty_place(self._corpus, chance)
+            is_decoy = chance.happens(0.5)
+            grey, (centre, axis) = (
+                self._decoys.false_alarm() if is_decoy else empty_place(self._corpus, chance)
+            )
             pixels = Affine.carrying(centre, _MIDDLE, HEAD_FACE_PX / axis).picture(
                 grey, HEAD_CROP_PX
             )
@@ -108,7 +116,8 @@ class HeadCrops:
         is_rough = chance.happens(0.35)
         offset = chance.offset(0.2 if is_rough else 0.03)
         growth = chance.gauss(0, 0.22 if is_rough else 0.06)
-        along = HEAD_FACE_PX * 2**growth * chance.turn(35 if is_rough else 8) / axis
+        widest_roll = chance.choice([35, 35, 35, 140]) if is_rough else 10
+        along = HEAD_FACE_PX * 2**growth * chance.turn(widest_roll) / axis
         turn = (0j, -along.conjugate()) if in_mirror else (along, 0j)
         head = centre + head_offset(np.array(face.labels["shape"]))
         affine = Affine.carrying(head, _MIDDLE + HEAD_FACE_PX * offset, *turn)
@@ -127,9 +136,24 @@ class HeadCrops:
         return degrade(pixels, chance, 0.55, 2.0, tones)
 
 
-def train_descriptor(corpus: Corpus, run: Run, path: Path) -> None:
+def _from_behind(portrait: LabelledFace, chance: Chance) -> LabelledFace:
+    """The portrait with its own hair drawn down over its face: a real head, seen from the back."""
+    grey, (centre, axis) = portrait.planes[0], portrait.placement
+    stretch = chance.uniform(5, 12), chance.uniform(1.3, 2.2)
+    along, across = (stretch[1] + stretch[0]) / 2, (stretch[1] - stretch[0]) / 2
+    hair = Affine.carrying(centre - chance.uniform(0.8, 0.95) * 1j * axis, centre, along, across)
+    length = chance.uniform(0.5, 1.1)
+    middle, opacity = centre + (length - 0.85) * 1j * axis, np.zeros_like(grey)
+    oval = (middle.real, middle.imag), (1.15 * abs(axis), 2 * length * abs(axis)), 0.0
+    cv2.ellipse(opacity, oval, (255,), cv2.FILLED)
+    covered, drawn = grey.copy(), hair.onto(grey, grey.copy())
+    blend(covered, drawn, cast("Pixels", cv2.blur(opacity, (9, 9))))
+    return LabelledFace(covered[None], portrait.labels)
+
+
+def train_descriptor(corpus: Corpus, detector: Network, run: Run, path: Path) -> None:
     chance = run.chance()
-    crops, network = HeadCrops(corpus, chance), Descriptor()
+    crops, network = HeadCrops(corpus, Decoys(corpus, detector, chance), chance), Descriptor()
     partner, itself = torch.arange(2 * _PEOPLE) ^ 1, torch.eye(2 * _PEOPLE, dtype=torch.bool)
     is_head = (torch.arange(2 * _PEOPLE + _SCENERY) < 2 * _PEOPLE).float()
 

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracker.imaging.network import Network
 from tracker.imaging.placement import Placement, head_of
-from tracker.imaging.points import Pixels
+from tracker.imaging.points import Floats, Pixels
+from tracker.tracks.descriptor import view_head
 from training.augment.camera import degrade, tone_curve
 from training.augment.chance import Chance
 from training.augment.occluders import Occluders
@@ -24,8 +26,10 @@ SIDE_PX = 288
 _FRAMES = 60
 _FRAME_MS = (33.3, 33.3, 33.3, 33.3, 66.7, 100, 200, 500)
 # How often a second each thing happens: to a person, and then to the camera.
-_TURNS, _COVERS, _EXITS, _RETURNS = 0.5, 0.3, 0.12, 0.7
-_JOLTS, _CUTS = 0.5, 0.22
+_TURNS, _COVERS, _EXITS, _RETURNS = 1.0, 0.3, 0.12, 0.7
+_JOLTS, _CUTS = 0.5, 0.5
+# The stranger after a cut is the likest of so many.
+_LINE_UP = 40
 
 
 class Shot(NamedTuple):
@@ -49,7 +53,8 @@ class _Person:
 
 
 class Sequences:
-    def __init__(self, corpus: Corpus, chance: Chance) -> None:
+    def __init__(self, corpus: Corpus, descriptor: Network, chance: Chance) -> None:
+        self._descriptor = descriptor
         self._chance, self._backgrounds = chance, corpus.backgrounds
         self._occluders = Occluders(corpus.hands, corpus.backgrounds)
         unseen = [face for face in corpus.faces if face.held_out]
@@ -67,7 +72,10 @@ class Sequences:
     def draw(self) -> Iterator[Shot]:
         chance = self._chance
         elapsed_ms, size = chance.choice(_FRAME_MS), chance.log_uniform(26, 80)
-        people = {n: self._person(size) for n in range(chance.choice([1, 1, 2, 2, 3, 4]))}
+        people = {
+            n: self._person(size, chance.choice(self._people))
+            for n in range(chance.choice([1, 1, 2, 2, 3, 4]))
+        }
         ground, tones, camera = self._ground(), tone_curve(chance, 0.4), 0j
         for index in range(_FRAMES):
 
@@ -76,7 +84,7 @@ class Sequences:
 
             if happens(_CUTS):  # to a stranger in the same place, or to the same one elsewhere
                 number, person = chance.choice(list(people.items()))
-                other = self._person(size)
+                other = self._person(size, self._look_alike(person.views))
                 if chance.happens(0.6):
                     other.centre, other.axis = (
                         person.centre + size * chance.offset(0.1),
@@ -95,16 +103,28 @@ class Sequences:
                 person.is_here ^= happens(_EXITS if person.is_here else _RETURNS / len(people))
             frame = Affine(1, 0, camera).picture(ground, SIDE_PX)
             heads = self._paint(frame, people, camera)
-            yield Shot(degrade(frame, chance, 0.35, 2.5, tones), index * elapsed_ms, heads)
+            yield Shot(degrade(frame, chance, 0.6, 3.0, tones), index * elapsed_ms, heads)
 
     def _ground(self) -> Pixels:
         return np.asarray(cv2.resize(self._chance.choice(self._backgrounds).grey, (SIDE_PX,) * 2))
 
-    def _person(self, size: float) -> _Person:
-        chance, views = self._chance, self._chance.choice(self._people)
+    def _look_alike(self, views: list[LabelledFace]) -> list[LabelledFace]:
+        """People before one camera, in one light, look more alike than photos drawn at random."""
+
+        def describe(face: LabelledFace) -> Floats:
+            return view_head(self._descriptor, face.planes[0], face.placement).descriptor
+
+        own, drawn = describe(views[0]), self._chance.choices(self._people, k=_LINE_UP)
+        others = [
+            other for other in drawn if other[0].labels["person"] != views[0].labels["person"]
+        ]
+        return max(others or drawn, key=lambda other: float(describe(other[0]) @ own))
+
+    def _person(self, size: float, views: list[LabelledFace]) -> _Person:
+        chance = self._chance
         centre = SIDE_PX * complex(chance.uniform(0.2, 0.8), chance.uniform(0.3, 0.7))
         axis = size * chance.log_uniform(0.8, 1.25) * chance.turn(15)
-        return _Person(views, views[0], centre, axis, chance.log_uniform(0.2, 5))
+        return _Person(views, views[0], centre, axis, chance.log_uniform(0.2, 8))
 
     def _move(self, person: _Person, elapsed_s: float) -> None:
         chance, kept = self._chance, math.exp(-elapsed_s / 0.5)

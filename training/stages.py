@@ -56,7 +56,7 @@ _EFFORT = {
     "detector": (2, 26_000),
     "first_stage": (2, 28_000),
     "regions": (2, 15_000),
-    "descriptor": (2, 6500),
+    "descriptor": (2, 9000),
     "cascade": (200, 80_000),
     "aam": (60, 3000),
     "judge": (100, 16_000),
@@ -99,7 +99,8 @@ class Stages:
     def descriptor(self) -> None:
         if (corpus := self._gatherer.first_round).has(Source.POSED):
             run = self._run("descriptor", corpus)
-            train_descriptor(corpus, run, self._output / "descriptor.onnx")
+            detector = Network(self._student_detector().read_bytes())
+            train_descriptor(corpus, detector, run, self._output / "descriptor.onnx")
 
     def head(self) -> None:
         labels = np.array([face.labels for face in self._corpus.faces])

@@ -1,5 +1,6 @@
 """Finding faces that no track is on: the detector proposes, and a landmark fit confirms."""
 
+import cmath
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,9 +18,10 @@ _DETECTOR_LOGIT = -1.0
 _FACE_LOGIT, _FIRST_STAGE_WEIGHT = 1.1, 0.5
 # The first stage's logit may rise by this much as its crop settles on the face.
 _SETTLING_GAIN = 2.5
-# A stream gives every false alarm many tries, so a new track needs more. So does a face that is
-# not the usual way up, since such faces are rare.
+# A stream gives every false alarm many tries, so a new track needs more.
 _STRONG_LOGIT = 2.4
+# A face seen the wrong way up can get a fit, but not with this logit from the first stage.
+_RIGHT_WAY_UP_LOGIT = 6.0
 
 
 class Candidate(NamedTuple):
@@ -33,6 +35,14 @@ class Candidate(NamedTuple):
     def is_strong(self) -> bool:
         """Whether a track may begin on it."""
         return self.fit is not None and self.logit >= _STRONG_LOGIT
+
+    @property
+    def is_surely_its_way_up(self) -> bool:
+        """Whether it is plainly a face, and rolled as the detector took it to be."""
+        if self.fit is None or self.fit.features.face_logit < _RIGHT_WAY_UP_LOGIT:
+            return False
+        roll = cmath.phase(self.fit.placement.axis / self.detection.placement.axis)
+        return self.is_strong and abs(roll) < 1
 
     @property
     def placement(self) -> Placement:
@@ -50,7 +60,7 @@ def candidates(
             checkpoint()
             found += tile.detect(aligner.models.detector, frame, _DETECTOR_LOGIT)
         if tiles[0].is_unusual:
-            yield from _confirmed(aligner, frame, strongest(found), taken, only_strong=True)
+            yield from _confirmed(aligner, frame, strongest(found), taken, is_unusual=True)
             continue
         # Smaller ones wait, since the next level sees them better and may hold larger faces.
         least_px, waiting = tiles[0].smallest_face_px, waiting + found
@@ -64,6 +74,8 @@ def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float)
     """A fit is given up as soon as the candidate's logit cannot reach `least`."""
     start, needed = detection.placement, (least - detection.logit) / _FIRST_STAGE_WEIGHT
     fit = aligner.align(frame, start, least_logit=needed - _SETTLING_GAIN)
+    if fit and fit.features.face_logit < _RIGHT_WAY_UP_LOGIT:
+        fit = _right_way_up(aligner, frame, fit)
     if fit and not (fit.placement.coincides(start) and fit.placement.size_ratio(start) < 1.8):
         fit = None
     face_logit = -3.0 if fit is None else min(fit.features.face_logit, 6.0)
@@ -71,18 +83,25 @@ def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float)
     return Candidate(detection, trusted, detection.logit + _FIRST_STAGE_WEIGHT * face_logit)
 
 
+def _right_way_up(aligner: Aligner, frame: Pixels, fit: Fit) -> Fit:
+    """The fit, or a plainly better one of the same face upside down."""
+    (centre, axis), least = fit.placement, fit.features.face_logit + _SETTLING_GAIN
+    other = aligner.align(frame, Placement(centre, -axis), least_logit=max(least, 0))
+    return other or fit
+
+
 def _confirmed(
     aligner: Aligner,
     frame: Pixels,
     detections: list[Detection],
     taken: TakenPlaces,
-    only_strong: bool = False,
+    is_unusual: bool = False,
 ) -> Iterator[Candidate]:
-    least = _STRONG_LOGIT if only_strong else _FACE_LOGIT
+    least = _STRONG_LOGIT if is_unusual else _FACE_LOGIT
     for detection in sorted(detections, key=lambda d: -d.placement.size):
         checkpoint()
         if detection.placement not in taken:
             candidate = examine(aligner, frame, detection, least)
-            is_face = candidate.is_strong if only_strong else candidate.logit >= least
+            is_face = candidate.is_surely_its_way_up if is_unusual else candidate.logit >= least
             if is_face and taken.claim(candidate.placement):
                 yield candidate

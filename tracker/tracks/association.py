@@ -10,14 +10,13 @@ from tracker.imaging.placement import Placement
 from tracker.imaging.points import Doubles
 from tracker.landmarks.alignment import Fit
 from tracker.models.weights import AssociationWeights
-from tracker.tracks.appearance import AppearanceModel
-from tracker.tracks.descriptor import HeadView
+from tracker.tracks.appearance import AppearanceModel, Look, Similarity
 from tracker.tracks.life_cycle import Evidence
 from tracker.tracks.motion import MotionModel
 
-TERM_COUNT = 8
+TERM_COUNT = 9
 # Taken for a track that has never seen its head, as after a restore.
-_ASSUMED_SIMILARITY = 0.7
+_ASSUMED = Similarity(0.7, 0.7, 0.0, 0.0)
 _MOST_HEAD_LOGIT = 4.0
 
 
@@ -25,26 +24,27 @@ class Observation(NamedTuple):
     """A head on this frame."""
 
     head: Placement
-    view: HeadView
+    head_logit: float
+    look: Look
     evidence: Evidence
     fit: Fit | None = None
     is_strong: bool = False
     """Whether a track may begin on it."""
 
-    @property
-    def clarity(self) -> float:
-        """From 0 to 1. The less of a face is seen, the less its looks can count against it."""
-        return 0.0 if self.fit is None else self.fit.confidence * self.fit.features.visible_share**2
-
 
 def cost_terms(
     motion: MotionModel, appearance: AppearanceModel | None, seen: Observation
 ) -> Doubles:
-    known = appearance and appearance.similarities(seen.view.descriptor)
-    plain, latest = known or (_ASSUMED_SIMILARITY, _ASSUMED_SIMILARITY)
-    near, clear = motion.log_odds(seen.head), seen.clarity
-    is_head = min(seen.view.logit, _MOST_HEAD_LOGIT) if seen.fit is None else _MOST_HEAD_LOGIT
-    return np.array([1, near, plain, latest, is_head, clear, clear * near, clear * plain])
+    """A stranger may stand just where a face was, so nearness counts for less the more the two
+    faces can be compared."""
+    plain, latest, features, comparable = (appearance and appearance.compare(seen.look)) or _ASSUMED
+    near, alike = motion.log_odds(seen.head), max(plain, latest)
+    is_face = 0.0 if seen.fit is None else seen.fit.confidence
+    is_head = min(seen.head_logit, _MOST_HEAD_LOGIT)
+    shared = 1, near, alike
+    return np.array(
+        [*shared, *(comparable * term for term in shared), comparable * features, is_head, is_face]
+    )
 
 
 def cost(weights: AssociationWeights, terms: Doubles) -> float:

@@ -62,11 +62,12 @@ class FusionTrack(Track):
 
     def propose(self, step: Step) -> Placement | None:
         """Lines 7 and 8 of Algorithm 1."""
-        if not self._switches.compressive_tracking or self._surroundings is None:
+        if not self._switches.compressive_tracking:
             return None
-        head, now = self.motion.head, Measurable.of(self._surroundings)
-        if not self._compressive.is_taught:
+        head = self.motion.head
+        if not (self.is_reported and self._surroundings and self._compressive.is_taught):
             return head
+        now = Measurable.of(self._surroundings)
         return head._replace(centre=self._compressive.follow(now, head.centre, _RELUCTANCE)[0])
 
     def coast(self, step: Step, head: Placement) -> None:

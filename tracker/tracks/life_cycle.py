@@ -41,8 +41,9 @@ def transition(state: State, evidence: Evidence, has_place: bool, faceless_ms: f
         return State.TRACKED
     if has_place and evidence is Evidence.FACE:
         return State.COASTING
+    if has_place and evidence is Evidence.HEAD and faceless_ms <= FACELESS_MS:
+        return State.COASTING
     if state in REPORTED:
-        may_coast = has_place and evidence is Evidence.HEAD and faceless_ms <= FACELESS_MS
-        return State.COASTING if may_coast else State.LOST
+        return State.LOST
     patience_ms = TENTATIVE_MS if state is State.TENTATIVE else LOST_MS
     return state if faceless_ms <= patience_ms else State.ENDED

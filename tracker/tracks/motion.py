@@ -7,7 +7,7 @@ from tracker.imaging.placement import Placement
 # A head keeps its velocity for about this long, and moves at least this many sizes a second.
 _PERSISTENCE_S, _LEAST_PACE = 0.35, 1.0
 # Its usual pace, and its size, are averaged over so long.
-_PACE_S, _SIZE_S = 1.0, 0.25
+_PACE_S, _SIZE_S = 0.5, 0.25
 # How far off, in sizes, are a head placed by its landmarks and one placed by a box.
 FIT_NOISE, BOX_NOISE = 0.015, 0.15
 # The doubt of the logarithm of a measured size, and what a second out of sight adds to it.
@@ -24,7 +24,7 @@ class MotionModel:
         self._velocity = 0j
         self._position_variance, self._covariance = doubt**2, 0.0
         self._velocity_variance = self._pace_squared = _LEAST_PACE**2
-        self._unmeasured_s = 0.0
+        self._measured, self._unmeasured_s = head.centre, 0.0
 
     @property
     def head(self) -> Placement:
@@ -63,13 +63,14 @@ class MotionModel:
         self._velocity_variance -= velocity_gain * self._covariance
         self._position_variance *= 1 - position_gain
         self._covariance *= 1 - position_gain
-        speed_squared = abs(self._velocity / self.axis) ** 2
+        step = max(abs((head.centre - self._measured) / self.axis) - 2 * noise, 0)
+        speed_squared = (step / min(self._unmeasured_s + 1e-3, _PERSISTENCE_S)) ** 2
         self._pace_squared += self._share_of(_PACE_S) * (speed_squared - self._pace_squared)
         growth = (head.size / abs(self.axis)) ** self._share_of(
             _SIZE_S * (noise / FIT_NOISE) ** 0.5
         )
         self.axis = head.axis / head.size * abs(self.axis) * growth
-        self._unmeasured_s = 0.0
+        self._measured, self._unmeasured_s = head.centre, 0.0
 
     def log_odds(self, head: Placement) -> float:
         """Of this head being there and that large, against its being anywhere."""
@@ -83,7 +84,7 @@ class MotionModel:
 
     def rescale(self, scale: float, shift: complex) -> None:
         self.centre, self.axis = shift + scale * self.centre, scale * self.axis
-        self._velocity *= scale
+        self._velocity, self._measured = scale * self._velocity, shift + scale * self._measured
 
     def _share_of(self, span_s: float) -> float:
         return 1 - math.exp(-self._unmeasured_s / span_s)

@@ -7,6 +7,7 @@ from tracker.detection.search import FOUND_CONFIDENCE, Candidate, candidates, ex
 from tracker.imaging.crops import cut_around
 from tracker.imaging.placement import Placement, TakenPlaces, head_of
 from tracker.landmarks.alignment import Aligner, Fit
+from tracker.tracks.appearance import Look
 from tracker.tracks.association import Observation
 from tracker.tracks.descriptor import view_head
 from tracker.tracks.life_cycle import Evidence
@@ -14,7 +15,7 @@ from tracker.tracks.motion import MotionModel
 from tracker.tracks.track import Lead, Step
 
 # A gate reaches this many of the motion model's deviations, within these bounds in face sizes.
-_GATE_DEVIATIONS, _NARROWEST_GATE, _WIDEST_GATE = 3.0, 2.0, 4.0
+_GATE_DEVIATIONS, _NARROWEST_GATE, _WIDEST_GATE = 3.0, 2.0, 6.0
 _GATE_FACE_PX = 22
 # Within a gate far weaker detections count, since one face is expected there.
 _GATE_LOGIT, _MOST_IN_GATE = -1.5, 4
@@ -26,16 +27,21 @@ class Observer:
         self._aligner, self._frame = aligner, step.frame
 
     def of_lead(self, lead: Lead) -> Observation:
-        view = view_head(self._aligner.models.descriptor, self._frame, lead.head)
+        models, (head, fit, _) = self._aligner.models, lead
+        logit, _, descriptor = view_head(models.descriptor, self._frame, head)
+        if fit is None:
+            return Observation(head, logit, Look(descriptor), Evidence.FACE)
+        look = Look.of_face(descriptor, fit, models.cascade.centres[-1])
         # A stranger who takes over a track's fit at a cut is as plain as any detection.
-        is_strong = lead.fit is not None and lead.fit.is_clear
-        return Observation(lead.head, view, Evidence.LANDMARKS, lead.fit, is_strong)
+        return Observation(head, logit, look, Evidence.LANDMARKS, fit, is_strong=fit.is_clear)
 
     def of_box(self, head: Placement, evidence: Evidence) -> Observation:
-        """A box is rough, so it is drawn halfway to where the network sees the head."""
-        view = view_head(self._aligner.models.descriptor, self._frame, head)
-        centre, axis = (head.centre + view.head.centre) / 2, (head.axis + view.head.axis) / 2
-        return Observation(Placement(centre, axis), view, evidence)
+        """A box is rough, so it is moved to where the network sees the head, and judged there."""
+        network = self._aligner.models.descriptor
+        moved = Placement(view_head(network, self._frame, head).head.centre, head.axis)
+        view = view_head(network, self._frame, moved)
+        head = Placement(moved.centre, (head.axis + view.head.axis) / 2)
+        return Observation(head, view.logit, Look(view.descriptor), evidence)
 
     def in_gate(
         self, motion: MotionModel, proposal: Placement | None, taken: TakenPlaces

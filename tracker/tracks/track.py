@@ -1,5 +1,6 @@
 """What every method keeps and reports of one face."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -49,7 +50,8 @@ class Track(ABC):
         """The last fit, carried along while the track coasts."""
         self.motion = MotionModel(head_of(shape))
         self.appearance = AppearanceModel()
-        self.first_seen_ms = self.face_seen_ms = self.reported_ms = now_ms
+        self.first_seen_ms = self.face_seen_ms = now_ms
+        self.reported_ms = -math.inf
         self._aligner, self._switches = aligner, switches
         self._plain_shape = shape
         """The face when it was last in plain view, which gives a coasting box its form."""
@@ -64,6 +66,10 @@ class Track(ABC):
     @property
     def is_reported(self) -> bool:
         return self.state in REPORTED
+
+    def absent_ms(self, moment: Moment) -> float:
+        """How long ago it was last reported."""
+        return moment.now_ms - self.reported_ms
 
     @abstractmethod
     def follow(self, step: Step) -> Lead | None:

@@ -18,10 +18,10 @@ from tracker.tracks.track import Lead, Step, Track
 # Even a face that plainly follows on is asked this often who it is.
 _CHECK_MS = 250.0
 # For this long after it was last reported, a track's gate is searched on every frame.
-_WATCHED_MS = 600.0
+_WATCHED_MS = 1500.0
 _MOST_UNREPORTED = 64
-# A view this clear goes into the gallery.
-_PLAIN_CLARITY = 0.3
+# A box begins to coast from the first of these logits of a head, and goes on down to the second.
+_HEAD_LOGIT, _KEEP_HEAD_LOGIT = 1.0, -2.0
 
 
 class TrackSet:
@@ -60,10 +60,10 @@ class TrackSet:
         taken = TakenPlaces(Placement.of_shape(track.shape) for track in evidence)
         seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
         seekers = [track for track in self.tracks if track not in evidence]
-        proposals = {t: head for t in seekers if t.is_reported and (head := t.propose(step))}
-        for track in seekers:
-            if (track.id and moment.now_ms - track.reported_ms < _WATCHED_MS) or track.is_reported:
-                seen += observer.in_gate(track.motion, proposals.get(track), taken)
+        watched = [t for t in seekers if t.is_reported or t.absent_ms(moment) < _WATCHED_MS]
+        proposals = {track: head for track in watched if (head := track.propose(step))}
+        for track in watched:
+            seen += observer.in_gate(track.motion, proposals.get(track), taken)
         if admits:
             seen += self._search(observer, schedule, taken, list(evidence), max_faces, is_cut)
         matches = self._associate(seekers, seen)
@@ -104,8 +104,7 @@ class TrackSet:
         if lead.fit is not None and self._cost(track, seen) > 0:
             refuse(seen)
             return False
-        is_plain = lead.fit is None or seen.clarity > _PLAIN_CLARITY
-        track.appearance.remember(seen.view.descriptor, is_plain, observer.now_ms)
+        track.appearance.remember(seen.look, observer.now_ms)
         return True
 
     def _search(
@@ -159,7 +158,8 @@ class TrackSet:
         for track, head in proposals.items():
             if track not in matches:
                 seen = observer.of_box(head, Evidence.HEAD)
-                if seen.view.logit > 0 and self._cost(track, seen) < 0 and taken.claim(seen.head):
+                is_head = seen.head_logit > (_KEEP_HEAD_LOGIT if track.is_reported else _HEAD_LOGIT)
+                if is_head and self._cost(track, seen) < 0 and taken.claim(seen.head):
                     confirmed[track] = seen
         return confirmed
 
@@ -176,8 +176,7 @@ class TrackSet:
             [*evidence, *matches], matches, max_faces, moment.now_ms, is_cut
         )
         for track, seen in matches.items():
-            is_plain = seen.clarity > _PLAIN_CLARITY
-            track.appearance.remember(seen.view.descriptor, is_plain, moment.now_ms)
+            track.appearance.remember(seen.look, moment.now_ms)
             evidence[track] = seen.evidence
             if track not in placed:
                 track.motion.correct(seen.head, BOX_NOISE)
