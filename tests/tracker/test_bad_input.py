@@ -48,6 +48,8 @@ def test_the_cause_is_named_and_the_tracker_is_as_it_was(clip, spoil, cause):
         ("max_faces", 1.5),
         ("method", "best"),
         ("fps", 0),
+        ("mesh", "yes"),
+        ("field_of_view", 180),
         ("smoothing", float("nan")),
         ("min_face_px", "20"),
     ],

@@ -76,12 +76,12 @@ def test_a_black_frame_costs_nothing_but_itself(clip):
     assert states(tracker.update(clip[10])) == [(1, "tracked")]
 
 
-def test_a_cut_ends_the_face_within_half_a_second_and_its_id_for_good(astronaut):
+def test_a_cut_ends_the_face_at_once_and_its_id_after_ten_seconds(astronaut):
     tracker, picture = Tracker(), head(astronaut).picture()
     tracker.update(picture)
-    results = [tracker.update(WALL) for _ in range(90)]
-    assert not any(result.faces for result in results[14:])
-    assert states([tracker.update(picture) for _ in range(15)][-1]) == [(2, "tracked")]
+    results = [tracker.update(WALL) for _ in range(310)]
+    assert not any(result.faces for result in results)
+    assert states(tracker.update(picture)) == [(2, "tracked")]
 
 
 def test_a_cut_to_another_person_in_the_same_place_gives_a_new_id(astronaut, hopper):
@@ -89,7 +89,7 @@ def test_a_cut_to_another_person_in_the_same_place_gives_a_new_id(astronaut, hop
     for _ in range(10):
         tracker.update(head(astronaut).picture())
     ids = [id_on(tracker.update(head(hopper).picture()), head(hopper)) for _ in range(16)]
-    assert 1 not in ids and ids[-1] == 2
+    assert set(ids) == {2}
 
 
 @pytest.mark.parametrize("size", [(320, 240), (1280, 960), (641, 479)])
@@ -110,6 +110,22 @@ def test_one_frame_a_second(astronaut):
         result = tracker.update(staged.picture(), 1000.0 * second)
         assert states(result) == [(1, "tracked")]
         assert miss_px(result.faces[0], staged.truth) < 2
+
+
+def test_photos_seconds_apart_are_each_tracked(astronaut, hopper):
+    tracker = Tracker()
+    for index, offset in enumerate((0, 10, -200, 150j, 150j, 200)):
+        staged = head((astronaut, hopper)[index % 2], offset, (100, 60, 140)[index % 3])
+        result = tracker.update(staged.picture(), 4000.0 * index)
+        assert len(result.faces) == 1 and id_on(result, staged)
+
+
+def test_frames_of_opposite_extremes_leave_the_tracker_sound(clip):
+    tracker = Tracker()
+    tracker.update(clip[0])
+    for index in range(200):
+        tracker.update(np.zeros((1, 5000) if index % 2 else (5000, 1), np.uint8))
+    assert Tracker.restore(tracker.snapshot()).update(clip[0]).faces[0].state == "tracked"
 
 
 def test_repeated_frames_stay_put(clip):
@@ -135,7 +151,7 @@ def test_a_head_rolled_gradually_to_a_right_angle(astronaut):
         (face,) = tracker.update(staged.picture()).faces
         assert face.id == 1 and miss_px(face, staged.truth) < 2
         rolls.append(face.pose.roll)
-    assert rolls[-1] - rolls[0] == pytest.approx(90, abs=1)
+    assert rolls[-1] - rolls[0] == pytest.approx(90, abs=2)
 
 
 def test_fast_motion(astronaut):

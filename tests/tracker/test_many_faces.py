@@ -44,17 +44,69 @@ def test_the_largest_face_is_chosen_whenever_they_come(astronaut, hopper, empty_
     assert id_on([tracker.update(frame) for _ in range(15)][-1], large) == 1
 
 
-def test_the_chosen_face_is_kept_when_a_larger_one_comes(astronaut, hopper):
-    tracker, small = Tracker(), head(astronaut, -200, 50)
+def choose(tracker, staged):
+    tracker.follow(bounds(np.c_[staged.truth.real, staged.truth.imag]))
+
+
+@pytest.mark.parametrize("arrival", [2, 3, 4])
+def test_a_large_newcomer_is_found_within_three_frames(astronaut, hopper, arrival):
+    tracker, first, second = Tracker(Options(2)), head(astronaut, -150), head(hopper, 200, 50)
+    for _ in range(arrival):
+        tracker.update(picture_of(first))
+    assert id_on([tracker.update(picture_of(first, second)) for _ in range(3)][-1], second) == 2
+
+
+@pytest.mark.parametrize("is_chosen", [False, True])
+def test_a_much_larger_face_that_stays_takes_the_place_unless_the_caller_chose(
+    astronaut, hopper, is_chosen
+):
+    tracker, small, large = Tracker(), head(astronaut, -200, 50), head(hopper, 120, 150)
+    if is_chosen:
+        choose(tracker, small)
     tracker.update(picture_of(small))
-    both = picture_of(small, head(hopper, 120, 150))
-    assert {id_on(tracker.update(both), small) for _ in range(30)} == {1}
+    results = [tracker.update(picture_of(small, large)) for _ in range(40)]
+    assert {id_on(result, small) for result in results[:14]} == {1}
+    assert (id_on(results[-1], small), id_on(results[-1], large)) == (
+        (1, None) if is_chosen else (None, 2)
+    )
+
+
+@pytest.mark.parametrize("away_s", [1, 9])
+def test_someone_who_returns_gets_their_id_and_place_back_from_a_poster(astronaut, hopper, away_s):
+    tracker, user, poster = (
+        Tracker(Options(fps=10)),
+        head(hopper, -80, 130),
+        head(astronaut, 230 - 130j, 40),
+    )
+    for shown, seconds in (((user, poster), 1), ((poster,), away_s), ((user, poster), 1)):
+        frame = picture_of(*shown)
+        result = [tracker.update(frame) for _ in range(10 * seconds)][-1]
+        assert id_on(result, shown[0]) == (1 if shown[0] is user else 2)
+
+
+def test_a_chosen_face_is_the_last_to_be_dropped(astronaut, hopper):
+    tracker, small, large = Tracker(Options(2)), head(astronaut, -200, 50), head(hopper, 120, 150)
+    tracker.update(picture_of(small, large))
+    choose(tracker, small)
+    chosen_id = id_on(tracker.update(picture_of(small, large)), small)
+    tracker = Tracker.restore(tracker.snapshot(), Options(2))
+    tracker.options = Options(1)
+    assert (
+        id_on([tracker.update(picture_of(small, large)) for _ in range(30)][-1], small) == chosen_id
+    )
+
+
+def test_a_lost_track_does_not_take_up_a_neighbour(astronaut, hopper):
+    tracker, first, neighbour = Tracker(), head(astronaut, -60, 105), head(hopper, 60)
+    for _ in range(10):
+        assert id_on(tracker.update(picture_of(first, neighbour)), first) == 1
+    assert {id_on(tracker.update(picture_of(neighbour)), neighbour) for _ in range(20)} == {None, 2}
 
 
 def test_follow_picks_a_face_and_can_change_its_mind(astronaut, hopper):
     tracker, heads = Tracker(), (head(astronaut, -200, 50), head(hopper, 120, 150))
     for number, staged in enumerate(heads, 1):
-        tracker.follow(bounds(np.c_[staged.truth.real, staged.truth.imag]))
+        choose(tracker, staged)
         result = tracker.update(picture_of(*heads))
         assert len(result.faces) == 1 and id_on(result, staged) == number
 

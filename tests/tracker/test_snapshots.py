@@ -33,11 +33,19 @@ def test_a_stored_snapshot_of_format_1_opens(clip):
         {"format": 99},
         {"tracks": [{"id": 1, "status": "tracked", "points": [1]}]},
         {"next_id": None},
+        {"timestamp_ms": float("nan")},
+        {"frame_size": [10**30, 480]},
+        {"frames": -1},
     ],
 )
 def test_a_damaged_snapshot_is_refused(change):
     with pytest.raises(SnapshotError):
         Tracker.restore(json.dumps(json.loads(Tracker().snapshot()) | change).encode())
+
+
+def test_a_deeply_nested_snapshot_is_refused():
+    with pytest.raises(SnapshotError):
+        Tracker.restore(b"[" * 200_000)
 
 
 def test_the_id_survives_every_change_of_method(clip):

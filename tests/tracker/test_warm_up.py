@@ -19,7 +19,7 @@ frames = [video.read()[1] for _ in range(30)]
 frames[3].flags.writeable = False
 frames += [frames[0] * 0, frames[0][::-1], frames[1], frames[2][..., 0], cv2.pyrUp(frames[2])]
 for method in METHODS:
-    tracker = Tracker(Options(2, method))
+    tracker = Tracker(Options(2, method, mesh=True, expressions=True))
     tracker.follow((60, 30, 60, 80))
     for frame in frames:
         tracker.update(frame), find_faces(frame)

@@ -10,10 +10,12 @@ from tracker.imaging.kernel import short_kernel
 from tracker.imaging.network import Network
 from tracker.imaging.placement import centre_and_axis
 from tracker.imaging.points import (
+    LOWER_EDGES,
     MIRRORED,
     MOUTH,
     POINT_COUNT,
     RIGHT_EYE,
+    UPPER_EDGES,
     Doubles,
     Floats,
     Indices,
@@ -24,6 +26,8 @@ from tracker.imaging.points import (
 # The right pupil and the left follow the 68 points.
 WITH_PUPILS = POINT_COUNT + 2
 MIRRORED_WITH_PUPILS = np.r_[MIRRORED, POINT_COUNT + 1, POINT_COUNT]
+# A network leans towards the middle of its square, so one that was this far off looks again.
+_OFF_CENTRE_FACES, _MOST_LOOKS = 0.012, 2
 
 
 class Region(NamedTuple):
@@ -78,10 +82,17 @@ def look_closer(
     """`shape` and `visibility`, with what the networks say of their own regions."""
     points, seen, expression, axis = _with_room_for_details(shape, visibility, len(EXPRESSIONS))
     for network, region in ((eyes, EYES), (lips, LIPS)):
-        squares, centres = cut_squares(crop, shape, axis, *region[:4])
-        side = region.side_faces * axis
-        answers = network.each(squares)
-        _merge(answers, centres, side, *region[4:], points, seen, expression)
+        side, placed_by = region.side_faces * axis, shape
+        for _ in range(_MOST_LOOKS):
+            squares, centres = cut_squares(crop, placed_by, axis, *region[:4])
+            answers = network.each(squares)
+            off_centre = _merge(
+                answers, centres, side, *region[3:], shape, visibility, points, seen, expression
+            )
+            if off_centre < _OFF_CENTRE_FACES * abs(axis):
+                break
+            placed_by = points[:POINT_COUNT]
+    _uncross(points, axis)
     return Details(points, seen[:POINT_COUNT], expression)
 
 
@@ -99,7 +110,6 @@ def _with_room_for_details(
     for index in range(POINT_COUNT):
         points[index], seen[index] = shape[index], visibility[index]
     points[-2], points[-1] = (shape[36] + shape[39]) / 2, (shape[42] + shape[45]) / 2
-    seen[-2], seen[-1] = visibility[37], visibility[44]
     return points, seen, np.zeros(coefficients), centre_and_axis(shape)[1]
 
 
@@ -140,23 +150,41 @@ def _merge(
     answers: Floats,
     centres: Shape,
     side: complex,
+    anchors: Indices,
     own_points: Indices,
     own_coefficients: Indices,
-    points: Shape,
+    shape: Shape,
     visibility: Doubles,
+    points: Shape,
+    seen: Doubles,
     expression: Doubles,
-) -> None:
-    count = own_points.shape[1]
+) -> float:
+    """Writes the last three, and returns how far the answers have moved a square's anchors."""
+    count, farthest = own_points.shape[1], 0.0
     for index, answer in enumerate(answers):
-        share_seen = 0.0
+        share_seen, move = 0.0, 0j
         for at, point in enumerate(own_points[index]):
             place = complex(-answer[2 * at] if index else answer[2 * at], answer[2 * at + 1])
-            seen = 1 / (1 + np.exp(-answer[2 * count + at]))
+            rough = point if point < POINT_COUNT else anchors[index, 0]
             # The whole face tells best where a hidden point is, and which side is turned away.
-            visibility[point] = min(seen, 2 * visibility[point])
-            points[point] += visibility[point] * (centres[index] + side * place - points[point])
-            share_seen += visibility[point] / count
+            seen[point] = min(1 / (1 + np.exp(-answer[2 * count + at])), 2 * visibility[rough])
+            points[point] += seen[point] * (centres[index] + side * place - points[point])
+            share_seen += seen[point] / count
+        for anchor in anchors[index]:
+            move += (points[anchor] - shape[anchor]) / anchors.shape[1]
+        farthest = max(farthest, abs(move))
         for at, coefficient in enumerate(own_coefficients[index]):
             value = min(max(answer[3 * count + at], 0.0), 1.0) * min(2 * share_seen, 1)
             is_shared = index and coefficient == own_coefficients[0, at]
             expression[coefficient] = (expression[coefficient] + value) / 2 if is_shared else value
+    return farthest
+
+
+@short_kernel
+def _uncross(points: Shape, axis: complex) -> None:
+    """Lids and lips that have passed each other meet halfway."""
+    for edge in range(len(UPPER_EDGES)):
+        upper, lower = UPPER_EDGES[edge], LOWER_EDGES[edge]
+        overlap = 1j * axis * max(((points[upper] - points[lower]) / axis).imag, 0) / 2
+        points[upper] -= overlap
+        points[lower] += overlap
