@@ -2,16 +2,23 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 import orjson
-from pydantic import ValidationError
 from starlette.responses import Response
 
 from service import metrics
+from service.media.errors import TooManyPixelsError, UnsupportedFormatError
 
 MEDIA_TYPE = "application/problem+json"
 _RETRY_AFTER = {"Retry-After": "1"}
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: _RETRY_AFTER, 503: _RETRY_AFTER}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: _RETRY_AFTER,
+    503: _RETRY_AFTER,
+}
+_STATUSES: dict[type, int] = {TooManyPixelsError: 413, UnsupportedFormatError: 415}
 _MAX_QUOTED_CHARACTERS = 40
 
 
@@ -42,12 +49,21 @@ class ProblemError(Exception):
         )
 
 
-def invalid(error: ValidationError, subject: str, mend: str) -> ProblemError:
-    """The first thing that pydantic found wrong with a caller's values."""
-    fault = error.errors(include_input=False, include_url=False)[0]
+def invalid(fault: Mapping[str, Any], subject: str, mend: str) -> ProblemError:
+    """Something that pydantic found wrong with a caller's values."""
     name = ".".join(map(str, fault["loc"]))[:_MAX_QUOTED_CHARACTERS] or subject
     status = 400 if fault["type"] == "json_invalid" else 422
     return ProblemError(status, f"{name}: {fault['msg'].removeprefix('Value error, ')}; {mend}")
+
+
+def bad_input(error: Exception) -> ProblemError:
+    """A picture or a video that gave no frame."""
+    return ProblemError(_STATUSES.get(type(error), 400), str(error))
+
+
+def abandoned() -> ProblemError:
+    """Nobody reads this one. As an overload, it counts its frame as dropped."""
+    return ProblemError(503, "the caller left before its request was done")
 
 
 def unknown_session() -> ProblemError:

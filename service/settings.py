@@ -21,7 +21,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from service.budget import BYTES_PER_PIXEL, LARGE_SHARE
+from service.sessions.budget import BYTES_PER_PIXEL, LARGE_SHARE
 
 MEGA = 1_000_000
 
@@ -177,9 +177,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def read_settings(arguments: argparse.Namespace) -> Settings:
+def read_settings(arguments: argparse.Namespace | None = None) -> Settings:
     """Flags win over variables. Errors never repeat a value, which may be a secret."""
-    flags = {k: v for k, v in vars(arguments).items() if k in Settings.model_fields}
+    flags = {
+        k: v
+        for k, v in vars(arguments or argparse.Namespace()).items()
+        if k in Settings.model_fields
+    }
     try:
         return Settings(**flags)
     except ValidationError as error:

@@ -32,8 +32,9 @@ def _face_document(face: Face) -> dict[str, object]:
     }
 
 
-def _rounded_fields(record: Box | Pose | Openness, digits: int) -> dict[str, float]:
-    return {name: round(float(getattr(record, name)), digits) for name in record.__match_args__}
+def _rounded_fields(record: Box | Pose | Openness, digits: int) -> dict[str, float | None]:
+    values = {name: getattr(record, name) for name in record.__match_args__}
+    return {name: None if v is None else round(float(v), digits) for name, v in values.items()}
 
 
 def _rounded_array(values: Doubles | None) -> Doubles | None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -12,7 +13,7 @@ import redis
 
 from benchmarks.load.server import Server, free_port, running_server
 
-__all__ = ["Server", "eventually", "free_port", "need", "running_redis", "running_server"]
+__all__ = ["Server", "eventually", "free_port", "frozen", "need", "running_redis", "running_server"]
 
 
 def need(program, reason=None):
@@ -33,8 +34,17 @@ def eventually(check, timeout_s=20):
 
 
 @contextmanager
-def running_redis(port):
-    """An empty redis-server on loopback that keeps nothing on disk. Gives its process."""
+def frozen(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+@contextmanager
+def running_redis(port, *flags, dumps=None):
+    """Gives the process of a redis-server on loopback. It is empty, but for a dump in `dumps`."""
 
     def answers():
         try:
@@ -46,7 +56,9 @@ def running_redis(port):
     command = [need("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process,
+        subprocess.Popen(
+            [*command, *flags], cwd=dumps or folder, stdout=subprocess.DEVNULL
+        ) as process,
     ):
         try:
             eventually(answers)

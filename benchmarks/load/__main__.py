@@ -7,12 +7,14 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.load import bombs, churn, posting, streaming
+from benchmarks.load import bombs, churn, keyframes, posting, stalls, streaming
 from benchmarks.load.footage import read_clip
 
 _ROWS = {
     "streams": streaming.streams,
     "slowed": streaming.slowed,
+    "keyframes": keyframes.keyframes,
+    "stalls": stalls.stalls,
     "churn": churn.churn,
     "overload": posting.overload,
     "sessions": posting.many_sessions,

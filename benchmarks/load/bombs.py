@@ -1,12 +1,10 @@
 """Pixel bombs and endless bodies, sent to a server whose memory is capped."""
 
 import asyncio
-import re
 import socket
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -46,8 +44,7 @@ async def bombs(frames: Sequence[Image]) -> list[Figure]:
             *(asyncio.to_thread(_send_endless_body, server.port) for _ in range(_AT_ONCE)),
         )
         afterwards = await post(as_jpegs(frames[:1])[0])
-        status_text = Path(f"/proc/{server.process.pid}/status").read_text()
-        peak_mb = int(re.findall(r"VmHWM:\s+(\d+)", status_text)[0]) * 1024 / 1e6
+        peak_mb = server.peak_mb
     wrong = sum(status != 413 for status, _ in refusals) + (afterwards[0] != 200)
     wrong += sum(each[0] not in (200, 429, 503) for each in together if isinstance(each, tuple))
     return [

@@ -15,30 +15,38 @@ from benchmarks.load.publisher import Clip, Publisher, encode
 from benchmarks.load.server import Server, running_server
 from benchmarks.load.targets import Figure
 
-_CONNECTIONS, _BATCH, _AT_ONCE = 200, 50, 10
+_BATCH, _AT_ONCE = 50, 10
 _WAYS = ("closed", "abandoned", "killed")
 _SETTLE_S = 30
+_MAY_STAY = {"threads": _AT_ONCE}  # idle in the pool, which grows to the frames in work at once
 
 
-async def churn(frames: Sequence[Image]) -> list[Figure]:
+async def churn(frames: Sequence[Image], connections: int = 200) -> list[Figure]:
     clip = encode(frames[:30])
     with (
         running_server("--webrtc-timeout-s", "3") as server,
         httpx.Client(base_url=server.url, timeout=_SETTLE_S) as client,
     ):
+
+        def left() -> list[Figure]:
+            return [
+                Figure(f"{name} left", count - at_start[name], at_most=_MAY_STAY.get(name, 0))
+                for name, count in _held(server, client).items()
+            ]
+
         at_start, fresh_mb = _held(server, client), server.resident_mb
         await _batch(server, client, clip)  # it loads aiortc, and the allocator keeps its peak
         used_mb = server.resident_mb
-        served = sum([await _batch(server, client, clip) for _ in range(_CONNECTIONS // _BATCH)])
+        served = sum([await _batch(server, client, clip) for _ in range(connections // _BATCH)])
         deadline = time.monotonic() + _SETTLE_S
-        while (at_end := _held(server, client)) != at_start and time.monotonic() < deadline:
+        while not all(each.is_met for each in left()) and time.monotonic() < deadline:
             await asyncio.sleep(0.1)
         return [
             # A third are abandoned, and on a busy machine a few more miss the short deadline.
-            Figure("connections that got a result", served, at_least=_CONNECTIONS / 2),
-            *(Figure(f"{name} left", at_end[name] - at_start[name], at_most=0) for name in at_end),
+            Figure("connections that got a result", served, at_least=connections / 2),
+            *left(),
             Figure("memory growth over the first 50 connections, MB", used_mb - fresh_mb),
-            Figure("growth over 200 more, MB", server.resident_mb - used_mb, at_most=30),
+            Figure(f"growth over {connections} more, MB", server.resident_mb - used_mb, at_most=30),
             Figure("errors logged", server.log.count('"level":"error"'), at_most=0),
         ]
 

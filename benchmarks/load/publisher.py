@@ -38,12 +38,12 @@ class Clip:
     packets: list[bytes]
 
 
-def encode(frames: Sequence[Pixels], codec: Literal["VP8", "H264"] = "VP8") -> Clip:
+def encode(frames: Sequence[Pixels], codec: Literal["VP8", "H264"] = "VP8", **more: str) -> Clip:
     name, options = _ENCODERS[codec]
     encoder = cast(av.VideoCodecContext, av.CodecContext.create(name, "w"))
     encoder.height, encoder.width = frames[0].shape[:2]
     encoder.pix_fmt, encoder.time_base, encoder.gop_size = "yuv420p", Fraction(1, FPS), 2 * FPS
-    encoder.bit_rate, encoder.options = _BITS_PER_S, {**options}
+    encoder.bit_rate, encoder.options = _BITS_PER_S, {**options, **more}
     packets = []
     for index, frame in enumerate(frames):
         picture = av.VideoFrame.from_ndarray(frame, "bgr24")

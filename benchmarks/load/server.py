@@ -43,6 +43,11 @@ class Server:
     def resident_mb(self) -> float:
         return psutil.Process(self.process.pid).memory_info().rss / 1e6
 
+    @property
+    def peak_mb(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
     def websocket_url(self, path: str) -> str:
         return "ws" + self.url.removeprefix("http") + path
 

@@ -2,27 +2,25 @@
 
 import argparse
 import asyncio
+import ctypes
 import gc
 import logging
+import platform
 import secrets
 import signal
 import socket
 import sys
-import time
 from contextlib import suppress
-from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
-from service.app import build_app
-from service.connections.http import HttpConnection
-from service.connections.paced import PacedConnection
-from service.connections.websocket import WebSocketConnection
-from service.kernels import load_kernels
+from service.app import create_app
+from service.cli.connections import HttpConnection, WebSocketConnection
 from service.logs import configure_logs
-from service.parts import Parts
+from service.runtime import Runtime
 from service.settings import Settings, SettingsError, add_flags, read_settings
-from tracker import ModelError, load_models
+from tracker import ModelError
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +29,8 @@ add_arguments = add_flags
 _KEEP_ALIVE_S = 75  # longer than proxies keep theirs, so that they close first
 _DRAIN_WITH_REDIS_S = 3
 _FINISH_REQUESTS_S = 10
-_TICKS_PER_S = 10
+_M_ARENA_MAX = -8
+_DESCRIPTORS = 10_240  # where the hard limit is endless, as on macOS, which allows this many
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -55,19 +54,30 @@ def _serve(settings: Settings) -> None:
     if settings.open:
         logger.warning("running open: anyone who can reach this address may use it")
 
-    models = load_models(settings.models)
-    parts = Parts(settings, models)
-    config = _configure(parts)
-    load_kernels(models)
+    _allow_many_descriptors()
+    if platform.libc_ver()[0] == "glibc":
+        # Or each thread would keep the memory of its largest frame, outside of any budget.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    app = create_app(settings)
+    config = _configure(app, settings)
     gc.freeze()  # what exists by now lives for ever, and scanning it would stall frames
-    _Server(config, parts, made_up_key).run()
+    _Server(config, app.state.runtime, made_up_key).run()
 
 
-def _configure(parts: Parts) -> uvicorn.Config:
-    settings = parts.settings
+def _allow_many_descriptors() -> None:
+    """Containers start with 1,024, which is fewer than the connections that the limits allow."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _configure(app: FastAPI, settings: Settings) -> uvicorn.Config:
     default_drain_s = _DRAIN_WITH_REDIS_S if settings.redis_url else 0
     config = uvicorn.Config(
-        build_app(parts),
+        app,
         settings.host,
         settings.port,
         http=HttpConnection,
@@ -96,9 +106,9 @@ def _configure(parts: Parts) -> uvicorn.Config:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, parts: Parts, made_up_key: str | None) -> None:
+    def __init__(self, config: uvicorn.Config, runtime: Runtime, made_up_key: str | None) -> None:
         super().__init__(config)
-        self._parts = parts
+        self._runtime = runtime
         self._made_up_key = made_up_key
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -106,24 +116,17 @@ class _Server(uvicorn.Server):
         host, port = self.config.host, self.servers[0].sockets[0].getsockname()[1]
         host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         url = f"{'https' if self.config.ssl else 'http'}://{host}:{port}/"
-        logger.info("ready", extra={"url": url, "threads": self._parts.settings.threads})
+        logger.info("ready", extra={"url": url, "threads": self._runtime.settings.threads})
         # The key goes in the fragment, which browsers send to no server, and to no log.
         fragment = f"#key={self._made_up_key}" if self._made_up_key else ""
         print(f"Steadyface is ready at {url}{fragment}", flush=True)
 
-    async def on_tick(self, counter: int) -> bool:
-        if counter % _TICKS_PER_S == 0:
-            now = time.monotonic()
-            for connection in list(self.server_state.connections):
-                cast(PacedConnection, connection).enforce_deadlines(now)
-        return await super().on_tick(counter)
-
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         logger.info("draining", extra={"seconds": self.config.timeout_lame_duck})
-        self._parts.is_draining = True
+        self._runtime.is_draining = True
         # Streams stay until the proxy has stopped sending clients here, or they would come back.
         asyncio.get_running_loop().call_later(
-            self.config.timeout_lame_duck, self._parts.registry.close_streams
+            self.config.timeout_lame_duck, self._runtime.registry.close_streams
         )
         await super().shutdown(sockets)
         logger.info("stopped")

@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from service import metrics
-from service.access import Caller, new_token
 from service.problems import ProblemError, unknown_session
+from service.sessions.callers import Caller, new_token
 from service.sessions.session import Ending, Name, Progress, Session, Stream
+from service.sessions.workers import Lane, Workers
 from service.settings import Settings
-from service.workers import Lane, Workers
 from tracker import Models, Options, Tracker
 
 logger = logging.getLogger(__name__)

@@ -8,10 +8,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from service import metrics
-from service.frames import Frame
-from service.problems import ProblemError, internal_fault
-from service.wire import result_json
-from service.workers import Lane, Workers
+from service.problems import ProblemError, internal_fault, unknown_session
+from service.sessions.frames import Frame
+from service.sessions.turns import Check
+from service.sessions.workers import Lane, Workers
 from tracker import FrameError, Models, Options, Result, Tracker
 from tracker.imaging.points import Pixels
 
@@ -81,9 +81,14 @@ class Session:
     def idle_s(self) -> float:
         return 0.0 if self.streams or self.lane.waiting else time.monotonic() - self.used_at
 
-    async def take(self, frame: Frame, idempotency_key: str | None = None) -> bytes:
+    @property
+    def since_last_frame_s(self) -> float:
+        return time.monotonic() - self._last_arrived_at
+
+    async def take(self, frame: Frame, check: Check, idempotency_key: str | None = None) -> bytes:
         """Track a frame after those that came before it, and give its result as JSON.
 
+        `check` stops the work if the frame's sender has gone.
         Do not cancel this: the turn would pass on while a thread still holds the tracker.
         """
         self.used_at = arrived_at = time.monotonic()
@@ -91,8 +96,7 @@ class Session:
         async with self.lane:
             if progress.result and idempotency_key and idempotency_key == progress.idempotency_key:
                 return progress.result
-            result = await self._track(frame, arrived_at)
-            document = result_json(result)
+            result, document = await self._track(frame, check, arrived_at)
             progress.frames += 1
             progress.result, progress.idempotency_key = document, idempotency_key
             self._last_timestamp_ms, self._last_arrived_at = result.timestamp_ms, arrived_at
@@ -121,12 +125,17 @@ class Session:
         metrics.DROPPED[transport].inc(count)
 
     def end(self, ending: Ending) -> None:
-        """Close the streams. Frames that were already accepted still get their results."""
+        """Close the streams. Unless it was deleted, waiting frames still get their results."""
         self.ending = ending
         for stream in list(self.streams):
             stream.close(ending)
 
-    async def _track(self, frame: Frame, arrived_at: float) -> Result:
+    async def _track(self, frame: Frame, check: Check, arrived_at: float) -> tuple[Result, bytes]:
+        async def check_both() -> None:
+            if self.ending is Ending.DELETED:
+                raise unknown_session()
+            await check()
+
         def update(pixels: Pixels) -> Result:
             stated_ms = frame.timestamp_ms
             timestamp_ms = self._assumed_timestamp(arrived_at) if stated_ms is None else stated_ms
@@ -134,7 +143,9 @@ class Session:
 
         colour = self.tracker.wants_colour
         try:
-            return await self.workers.run(frame, update, colour=colour, since=arrived_at)
+            return await self.workers.run(
+                frame, update, check_both, colour=colour, since=arrived_at
+            )
         except ProblemError:
             raise
         except Exception:

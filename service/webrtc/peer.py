@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from aiortc import (
     RTCConfiguration,
@@ -12,18 +14,23 @@ from aiortc import (
     RTCPeerConnection,
     RTCSessionDescription,
 )
+from aiortc.rtp import RtpPacket
 from aiortc.sdp import SessionDescription
 
-from service.problems import ProblemError
+from service.problems import ProblemError, abandoned
 from service.sessions.session import Session
 from service.settings import MEGA, Settings
 from service.webrtc import workarounds
 from service.webrtc.descriptions import finished_answer, unreadable_offer
-from service.webrtc.video import LiveVideo
+from service.webrtc.losses import Losses
+from service.webrtc.video import DecoderMemoryError, LiveVideo
 
 logger = logging.getLogger(__name__)
 
+REPLACED = "another publisher has taken over this session; give each camera its own session"
+
 _MAX_UNSENT_BYTES = 64_000  # of results; past it, a slow reader misses some
+_LULL_S, _MAX_LULLS = 0.05, 10
 
 
 class Peer:
@@ -40,7 +47,9 @@ class Peer:
         self._connection.on("datachannel", self._on_channel)
         self._connection.on("connectionstatechange", self._on_state)
         megapixels = min(settings.max_video_megapixels, settings.max_megapixels)
-        self._video = LiveVideo(int(megapixels * MEGA))
+        self._video = LiveVideo(int(megapixels * MEGA), session.workers.decoders)
+        self._losses = Losses()
+        self._heard_at = time.monotonic()
         self._channel: RTCDataChannel | None = None
         self._has_news = asyncio.Event()
         self._stop_reason: str | None = None
@@ -66,7 +75,8 @@ class Peer:
                 )
             else:
                 self._receiver = transceiver.receiver
-        workarounds.divert_encoded_frames(self._receiver, self._on_frame)
+        workarounds.repeat_client_hello(self._receiver)
+        workarounds.divert_video(self._receiver, self)
 
     async def answer(self, addresses: Sequence[str]) -> str:
         connection = self._connection
@@ -81,37 +91,75 @@ class Peer:
     async def track(self) -> None:
         """Feed the session until the peer is stopped or falls silent."""
         while not self._stop_reason:
-            try:
-                async with asyncio.timeout(self._settings.webrtc_timeout_s):
-                    await self._has_news.wait()
-            except TimeoutError:
+            left_s = self._heard_at + self._settings.webrtc_timeout_s - time.monotonic()
+            if left_s < 0:
                 self.stop("no video came")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left_s):
+                    await self._has_news.wait()
             self._has_news.clear()
             if self._video.has_backlog and not self._stop_reason:
                 await self._track_newest()
+        if self._stop_reason == REPLACED:
+            self._send(ProblemError(409, REPLACED).report())
+            await asyncio.sleep(0)  # aiortc sends in a task of its own
         facts = {"session": self._session.name.id, "cause": self._stop_reason}
         logger.info("WebRTC connection closed", extra=facts)
+
+    async def catch_up(self) -> None:
+        """A publisher's goodbye, sent over HTTP, overtakes its last frames."""
+        for _ in range(_MAX_LULLS):
+            await asyncio.sleep(_LULL_S)
+            is_busy = self._video.has_backlog or self._session.lane.waiting
+            if not is_busy and time.monotonic() - self._heard_at > _LULL_S:
+                return
 
     def stop(self, reason: str) -> None:
         self._stop_reason = self._stop_reason or reason
         self._has_news.set()
 
+    def on_packet(self, packet: RtpPacket, *, follows_whole_frames: bool) -> None:
+        self._heard_at = time.monotonic()
+        if follows_whole_frames:
+            self._session.count_dropped(self._losses.take(), "webrtc")
+        self._losses.add_packet(
+            packet.sequence_number, packet.timestamp if packet.payload else None
+        )
+
+    def on_frame(self, codec: str, data: bytes, rtp_timestamp: int) -> None:
+        self._losses.received += 1
+        self._video.add(codec, data, rtp_timestamp)
+        self._make_up_for_losses()
+        self._has_news.set()
+
     async def close(self) -> None:
         await self._connection.close()
         self._video.close()
+        self._session.count_dropped(self._losses.take() + self._video.take_skipped(), "webrtc")
 
     async def _track_newest(self) -> None:
         try:
-            result = await self._session.take(self._video)
+            result = await self._session.take(self._video, self._check_running)
             self._send(b'%s,"rtp_timestamp":%d}' % (result[:-1], self._video.rtp_timestamp))
             if self._video.has_backlog:
                 self._has_news.set()
+        except DecoderMemoryError as problem:
+            self._on_bad_frame(problem)
         except ProblemError as problem:
             # Under overload the frames stay in the backlog, and the next one brings a new try.
-            if not problem.is_overload:
+            if not (problem.is_overload or self._stop_reason):
                 self._on_bad_frame(problem)
-        if skipped := self._video.take_skipped():
-            self._session.count_dropped(skipped, "webrtc")
+        self._make_up_for_losses()
+
+    def _make_up_for_losses(self) -> None:
+        self._session.count_dropped(self._video.take_skipped(), "webrtc")
+        if self._video.needs_keyframe:
+            self._video.needs_keyframe = False
+            workarounds.request_keyframe(self._receiver)
+
+    async def _check_running(self) -> None:
+        if self._stop_reason:
+            raise abandoned()
 
     def _on_bad_frame(self, problem: ProblemError) -> None:
         self._session.count_refusal(problem, "webrtc")
@@ -124,13 +172,6 @@ class Peer:
         channel = self._channel
         if channel and channel.readyState == "open" and channel.bufferedAmount < _MAX_UNSENT_BYTES:
             channel.send(message.decode())
-
-    def _on_frame(self, codec: str, data: bytes, rtp_timestamp: int) -> None:
-        self._video.add(codec, data, rtp_timestamp)
-        if self._video.needs_keyframe:
-            self._video.needs_keyframe = False
-            workarounds.request_keyframe(self._receiver)
-        self._has_news.set()
 
     def _on_channel(self, channel: RTCDataChannel) -> None:
         if channel.label == "results":

@@ -13,7 +13,7 @@ from service.sessions.session import Session, Stream
 from service.settings import Settings
 from service.webrtc import workarounds
 from service.webrtc.descriptions import checked_offer
-from service.webrtc.peer import Peer
+from service.webrtc.peer import REPLACED, Peer
 
 
 class _Publisher(NamedTuple):
@@ -47,42 +47,52 @@ class Peers:
                 resources.push_async_callback(peer.close)
                 resources.enter_context(self._registry.attach(session, stream))
                 await peer.accept(offer)
-                await self._stop(session, "a new offer replaced it")  # which frees its port
+                await self._until_closed(self._displace(session))  # which frees its port
                 answer = await peer.answer(self._addresses(local_address))
                 self._run(session, peer, resources.pop_all())
         finally:
             self._answering -= 1
         return peer.id, answer
 
-    def check_open(self, session: Session, peer_id: str) -> None:
-        if not any(s is session and peer.id == peer_id for s, peer in self._publishers.values()):
+    def find(self, session: Session, peer_id: str) -> Peer:
+        peers = {peer.id: peer for each, peer in self._publishers.values() if each is session}
+        if not peers:
             raise ProblemError(404, "there is no such WebRTC connection; it has already closed")
+        if peer_id not in peers:
+            raise ProblemError(404, REPLACED)
+        return peers[peer_id]
 
     async def hang_up(self, session: Session, peer_id: str) -> None:
-        self.check_open(session, peer_id)
-        await self._stop(session, "the publisher hung up")
+        peer = self.find(session, peer_id)
+        await peer.catch_up()
+        peer.stop("the publisher hung up")
+        await self._until_closed([peer])
 
     async def close(self) -> None:
-        for session, _ in list(self._publishers.values()):
-            await self._stop(session, "the server is stopping")
+        peers = [peer for _, peer in self._publishers.values()]
+        for peer in peers:
+            peer.stop("the server is stopping")
+        await self._until_closed(peers)
 
     def _run(self, session: Session, peer: Peer, resources: AsyncExitStack) -> None:
         async def run() -> None:
             async with resources:
                 await peer.track()
 
-        for other in self._publishers.values():  # of two offers at once, the later one stays
-            if other.session is session:
-                other.peer.stop("a new offer replaced it")
+        self._displace(session)  # of two offers at once, the later one stays
         task = asyncio.create_task(run())
         self._publishers[task] = _Publisher(session, peer)
         task.add_done_callback(self._publishers.pop)
 
-    async def _stop(self, session: Session, reason: str) -> None:
-        for task, publisher in list(self._publishers.items()):
-            if publisher.session is session:
-                publisher.peer.stop(reason)
-                await asyncio.wait([task])
+    def _displace(self, session: Session) -> list[Peer]:
+        peers = [peer for each, peer in self._publishers.values() if each is session]
+        for peer in peers:
+            peer.stop(REPLACED)
+        return peers
+
+    async def _until_closed(self, peers: list[Peer]) -> None:
+        if tasks := [task for task, (_, peer) in self._publishers.items() if peer in peers]:
+            await asyncio.wait(tasks)
 
     def _addresses(self, local_address: str) -> list[str]:
         """Where to listen. The address that the offer reached is first: ffmpeg tries no other."""

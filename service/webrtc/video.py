@@ -9,10 +9,11 @@ from typing import NamedTuple, cast
 
 import av
 
-from service.budget import BYTES_PER_PIXEL
 from service.media.errors import DecodeError
 from service.media.pixels import decode_video_frame
 from service.metrics import Transport
+from service.problems import ProblemError
+from service.sessions.budget import BYTES_PER_PIXEL, Claim, Share
 from tracker.imaging.points import Pixels
 
 _RTP_TICKS_PER_MS = 90
@@ -21,6 +22,17 @@ _RTP_WRAP = 1 << 32
 _JITTER_FRAMES = 2
 _MAX_BACKLOG_FRAMES = 60
 _MAX_BACKLOG_BYTES = 8_000_000
+
+
+class DecoderMemoryError(ProblemError):
+    """There is no room for the pictures that a stream's decoder would keep."""
+
+
+def decoder_bytes(decoder: av.VideoCodecContext) -> int:
+    """The pictures that later ones refer to or overtake, a few in use, and their motion vectors."""
+    pictures = decoder.refs + decoder.reorder_depth + 4
+    bits = decoder.format.padded_bits_per_pixel if decoder.format else 0
+    return pictures * decoder.width * decoder.height * (bits + 5) // 8
 
 
 class _Encoded(NamedTuple):
@@ -32,7 +44,7 @@ class _Encoded(NamedTuple):
 class LiveVideo:
     transport: Transport = "webrtc"
 
-    def __init__(self, max_pixels: int) -> None:
+    def __init__(self, max_pixels: int, memory: Share) -> None:
         self.rtp_timestamp = 0
         """Of the frame that was decoded last, as it was sent."""
         self.timestamp_ms: float | None = None
@@ -41,6 +53,7 @@ class LiveVideo:
         self._ticks = 0
         self._max_pixels = max_pixels
         self._decoder: av.VideoCodecContext | None = None
+        self._claim = Claim(memory)
         self._backlog: list[_Encoded] = []
         self._skipped = 0
         self._lock = threading.Lock()  # the event loop adds while a worker thread takes
@@ -78,8 +91,15 @@ class LiveVideo:
             for encoded in backlog:
                 packet = av.Packet(encoded.data)
                 packet.pts = encoded.rtp_timestamp
-                for newest in self._decoder_for(encoded.codec).decode(packet):
+                decoder = self._decoder_for(encoded.codec)
+                for newest in decoder.decode(packet):
                     self._advance_clock(cast(int, newest.pts))
+                # Claimed at the first picture, before the rest that it allows have piled up.
+                self._claim.resize(decoder_bytes(decoder))
+        except ProblemError as problem:
+            self.close()
+            self.needs_keyframe = True
+            raise DecoderMemoryError(problem.status, problem.detail) from None
         except av.FFmpegError:
             newest, self.needs_keyframe = None, True
         if newest is None:
@@ -91,7 +111,11 @@ class LiveVideo:
 
     def close(self) -> None:
         """Free the decoder's pictures now: aiortc's objects linger until a garbage collection."""
-        self._decoder, self._backlog = None, []
+        with self._lock:
+            self._skipped += len(self._backlog)
+            self._backlog = []
+        self._decoder = None
+        self._claim.resize(0)
 
     def _decoder_for(self, codec: str) -> av.VideoCodecContext:
         if self._decoder is None or self._decoder.name != codec:

@@ -4,11 +4,12 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import groupby
 
 import cv2
+import httpx
 import numpy as np
 import pytest
 from steadyface_client import Client
@@ -17,7 +18,7 @@ from websockets.sync.client import connect
 from benchmarks.load.footage import as_jpegs, to_and_fro
 from tests.deploy.cluster import KEY, Cluster
 from tests.samples import CARPHONE, frames_of
-from tests.servers import eventually
+from tests.servers import eventually, frozen
 
 SESSIONS = 20
 PAUSE_S = 0.15
@@ -104,7 +105,8 @@ def posting(cluster, **client_settings):
     assert errors == [None] * SESSIONS
     for camera in cameras:
         faces = [face for result in camera.results for face in result.faces]
-        assert {(face.id, face.box.x < 176) for face in faces} == {(2, True)}
+        assert len({face.id for face in faces}) == 1
+        assert all(face.box.x < 176 for face in faces)
         assert camera.frames_without_landmarks() <= 3
     print(
         f"{sum(len(camera.results) for camera in cameras)} frames; longest run without landmarks:",
@@ -120,10 +122,12 @@ def kill_the_busier_replica(cluster):
 
 def test_a_first_frame_right_after_creation_is_never_a_404(cluster):
     adoptions = sum(cluster.metric(each, "adoptions_total") for each in cluster.replicas.values())
+    sessions = []
     for _ in range(100):
         session = cluster.url + cluster.http.post(f"{cluster.url}/v1/sessions").headers["Location"]
         assert cluster.http.post(f"{session}/frames", content=jpegs()[0]).status_code == 200
-        cluster.http.delete(session)
+        sessions.append(session)
+    assert all(cluster.http.delete(session).is_success for session in sessions)
     moved = sum(cluster.metric(each, "adoptions_total") for each in cluster.replicas.values())
     assert moved > adoptions, "every session was made on the replica that its id leads to"
 
@@ -146,6 +150,16 @@ def test_websockets_pass_and_tokens_stay_out_of_the_log(cluster):
 def test_killing_a_replica_loses_no_frame_or_face(cluster):
     with posting(cluster):
         kill_the_busier_replica(cluster)
+
+
+def test_the_callers_of_a_frozen_replica_are_let_go_and_served_by_another(cluster):
+    address, replica = next(iter(cluster.replicas.items()))
+    with posting(cluster) as (_, run_on, _), frozen(replica.process):
+        for _ in cluster.replicas:  # each replica gets one; the proxy's own patience is 40 s
+            with suppress(httpx.RemoteProtocolError, httpx.ReadError):
+                cluster.http.get(f"{cluster.url}/healthz", timeout=30)
+        run_on()
+        cluster.stop(address, "kill")
 
 
 def test_a_rolling_restart_shows_no_error_even_to_callers_that_never_retry(cluster):

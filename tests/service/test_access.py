@@ -140,11 +140,23 @@ def test_only_listed_origins_may_call(anyone):
     refusal = anyone.post("/v1/sessions", headers={"Origin": FRIEND})
     assert refusal.headers["Access-Control-Allow-Origin"] == FRIEND
     assert "Location" in refusal.headers["Access-Control-Expose-Headers"]
-    stranger = anyone.options(
-        "/v1/sessions/a", headers={"Origin": f"{FRIEND}.evil.example", **asking}
-    )
-    assert_problem(stranger, 403, "STEADYFACE_CORS_ORIGINS")
-    assert "Access-Control-Allow-Origin" not in stranger.headers
+
+
+def test_an_unlisted_origin_can_read_why_it_is_refused_and_is_logged_once(guarded, anyone):
+    origin = f"{FRIEND}.evil.example"
+    headers = {"Origin": origin, **bearer(BARE)}
+    asking = {"Origin": origin, "Access-Control-Request-Method": "PUT"}
+    preflight = anyone.options("/v1/sessions/a", headers=asking)
+    module = anyone.get("/static/steadyface.js", headers=headers)
+    assert preflight.status_code == module.status_code == 200
+    paths = ("/v1/sessions", "/healthz", "/")
+    refusals = [anyone.get(path, headers=headers) for path in paths]
+    for response in (*refusals, anyone.put("/v1/sessions/a", headers=headers)):
+        assert_problem(response, 403, origin, "STEADYFACE_CORS_ORIGINS")
+    for response in (preflight, module, *refusals):
+        assert response.headers["Access-Control-Allow-Origin"] == origin
+    assert_problem(anyone.get("/v1/sessions/a", headers=bearer(BARE)), 404)
+    assert sum(origin in line for line in guarded.log.splitlines()) == 1
 
 
 def test_with_no_key_other_sites_and_other_names_are_refused(server, client, session):

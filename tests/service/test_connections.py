@@ -38,7 +38,7 @@ def test_raw_frames_arrive_whole_however_the_stream_is_cut(server, client, sessi
         results = replies_on(connection, 3)
     for path, body, result in zip(paths, bodies, results, strict=True):
         assert result["faces"]
-        assert client.post(twin + path, content=[body]).json() == result  # chunked, so copied
+        assert client.post(twin + path, content=[body]).json() == result  # chunked
 
 
 def test_a_raw_frame_that_stalls_or_breaks_off_is_never_tracked(tight_server, tight_client):

@@ -163,6 +163,7 @@ def test_a_still_gives_every_face_and_no_face_is_a_success(client):
     assert len(client.post("/v1/faces?max_faces=1", content=encoded(pair)).json()["faces"]) == 1
     assert client.post("/v1/faces", content=encoded(pair * 0)).json()["faces"] == []
     assert_problem(client.post("/v1/faces"), 400, "empty")
+    assert_problem(client.post(f"/v1/faces?max_faces={2**63}", content=jpeg()), 422, "max_faces")
 
 
 def test_metrics_count_frames_faces_and_problems_but_name_no_session(client, session):

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.load.bombs import pixel_bomb
-from service.budget import Budget, Claim
 from service.problems import ProblemError
+from service.sessions.budget import Budget, Claim
 from tests.samples import ASTRONAUT
 from tests.servers import eventually
 from tests.service.talk import (
@@ -153,7 +153,7 @@ def test_a_budget_is_never_overdrawn_and_loses_nothing(steps):
     claims = [Claim(budget) for _ in range(5)]
     for index, size in steps:
         with suppress(ProblemError):
-            claims[index].release() if size is None else claims[index].grow(size)
+            claims[index].resize(0) if size is None else claims[index].grow(size)
         assert budget.used_bytes == sum(claim.size_bytes for claim in claims) <= 1000
 
 

@@ -46,3 +46,25 @@ def test_real_results_fit_the_document(server, client):
     for method, path in [("DELETE", ""), ("DELETE", ""), ("GET", "/events")]:
         response = client.request(method, session + path)
         schema["/v1/sessions/{id}" + path][method].validate_response(response)
+
+
+def test_errors_are_documented_by_their_status_and_examples_are_accepted(client):
+    document = client.get("/openapi.json").json()
+    frames = document["paths"]["/v1/sessions/{id}/frames"]["post"]["responses"]
+    assert set(frames) == {
+        "200",
+        "400",
+        "401",
+        "403",
+        "404",
+        "408",
+        "413",
+        "415",
+        "422",
+        "429",
+        "503",
+    }
+    assert frames["415"]["content"]["application/problem+json"]["example"]["status"] == 415
+    assert "HTTPValidationError" not in document["components"]["schemas"]
+    (box,) = document["components"]["schemas"]["FollowBox"]["examples"]
+    assert client.post(f"{new_session(client)}/follow", json=box).status_code == 204

@@ -1,11 +1,12 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 
 from benchmarks.load.server import SERVE_SLOWLY
-from tests.servers import eventually, running_server
+from tests.servers import eventually, need, running_server
 from tests.service.talk import (
     assert_problem,
     client_of,
@@ -102,16 +103,26 @@ def test_a_fault_costs_one_frame_of_one_session():
         assert metric(client, "steadyface_waiting_frames") == 0
 
 
-def test_bombs_that_pass_the_pixel_limit_cannot_fill_memory_together():
+def test_bombs_that_pass_the_pixel_limit_wait_for_memory_and_cannot_fill_it_together():
     flags = ["--threads", "9", "--max-megapixels", "16", "--max-decode-mb", "256"]
-    black = encoded(np.zeros((3000, 3000), np.uint8), ".png")
+    black = encoded(np.zeros((3000, 3000, 3), np.uint8), ".png")
     with (
         running_server(*flags) as server,
         client_of(server) as client,
         ThreadPoolExecutor(8) as pool,
     ):
-        responses = list(pool.map(lambda _: client.post("/v1/faces", content=black), range(8)))
-        assert {response.status_code for response in responses} == {200, 503}
-        assert_problem(next(each for each in responses if each.is_error), 503, "decoding")
+        idle_mb, path = server.resident_mb, "/v1/faces?min_face_px=500"
+        assert all(pool.map(lambda _: client.post(path, content=black).is_success, range(8)))
+        assert server.peak_mb - idle_mb < 256
         too_costly = encoded(np.zeros((4000, 4000), np.uint8), ".png")
         assert_problem(client.post("/v1/faces", content=too_costly), 413, "as JPEG")
+
+
+def test_a_low_soft_limit_on_descriptors_is_raised():
+    with (
+        running_server(prefix=[need("prlimit"), "--nofile=64:4096"]) as server,
+        ExitStack() as stack,
+    ):
+        for _ in range(200):
+            connection = stack.enter_context(start_request(server, "GET /healthz"))
+            assert status_on(connection) == 200

@@ -1,59 +1,45 @@
 """Two real replicas and a real Redis. The tests play the proxy, by choosing where to send."""
 
+import json
+import os
+import random
 import signal
 import time
-from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
 from redis import Redis
 
-from tests.servers import eventually, free_port, running_redis, running_server
+from tests.servers import eventually, free_port, frozen, running_redis
+from tests.service.site import KEY, Site, forwarder
 from tests.service.talk import (
     assert_problem,
     bearer,
-    client_of,
     close_code,
     encoded,
-    errors_of,
     exchange,
     frame,
+    jpeg,
     metric,
     new_session,
     open_events,
     open_stream,
+    start_request,
     track,
 )
 
-KEY = "replica-key"
-
-
-@contextmanager
-def replica(redis_port, *flags):
-    env = {"STEADYFACE_REDIS_URL": f"redis://127.0.0.1:{redis_port}", "STEADYFACE_API_KEYS": KEY}
-    with (
-        running_server("--drain-s", "0", *flags, env=env) as server,
-        client_of(server, KEY) as client,
-    ):
-        client.server = server
-        yield client
-        assert not errors_of(server)
-
 
 @pytest.fixture(scope="module")
-def site():
-    port = free_port()
-    with ExitStack() as stack:
-
-        def start_redis():
-            site.process = stack.enter_context(running_redis(port))
-
-        site = SimpleNamespace(port=port, start_redis=start_redis)
-        start_redis()
-        site.redis = stack.enter_context(Redis("127.0.0.1", port))
-        site.a, site.b = stack.enter_context(replica(port)), stack.enter_context(replica(port))
+def site(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("redis")) as site:
+        site.start()
         yield site
+
+
+@pytest.fixture(autouse=True)
+def settled(site):
+    site.settle()
 
 
 def stored(site, session):
@@ -63,6 +49,13 @@ def stored(site, session):
 
 def wait_until_saved(site, session, frames):
     eventually(lambda: b'"frames":%d,' % frames in stored(site, session).get(b"progress", b""))
+
+
+def opened(client):
+    """A session that this replica has used, and its token."""
+    created = client.post("/v1/sessions")
+    track(client, created.headers["Location"], 0)
+    return created.headers["Location"], bearer(created.json()["token"])
 
 
 def face_id(result):
@@ -131,22 +124,15 @@ def test_a_replica_that_missed_the_news_neither_resumes_nor_revives(site):
     for session in (moved, deleted):
         track(site.a, session, 0)
         wait_until_saved(site, session, 1)
-    site.a.server.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(site.a.server.process):
         site.redis.client_kill_filter(_type="pubsub")
-        site.b.delete(deleted)
+        eventually(lambda: site.b.delete(deleted).is_success)
         for index in range(1, 6):
             track(site.b, moved, index)
         wait_until_saved(site, moved, 6)
-        time.sleep(0.5)  # the lease
-    finally:
-        site.a.server.process.send_signal(signal.SIGCONT)
-    eventually(
-        lambda: site.a.get("/v1/sessions").is_success and site.b.get("/v1/sessions").is_success
-    )
+    site.settle()
     assert track(site.a, moved, 6)["frame"] == 6
     for client in (site.a, site.b):
-        eventually(lambda: metric(client, "steadyface_redis_up"))  # noqa: B023
         assert_problem(client.get(deleted), 404)
     assert site.a.put(deleted).status_code == 201
     assert site.b.get(deleted).json()["result"] is None
@@ -156,18 +142,15 @@ def test_ids_are_not_reused_even_if_the_snapshot_is_lost(site):
     session = new_session(site.a)
     first = face_id(track(site.a, session, 0))
     wait_until_saved(site, session, 1)
-    site.a.server.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(site.a.server.process):
         (key,) = site.redis.keys(f"*:{session.rpartition('/')[2]}")
         site.redis.hset(key, "snapshot", "of a later version")
         assert face_id(track(site.b, session, 1)) > first
-    finally:
-        site.a.server.process.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
 def test_faces_keep_their_ids_when_their_replica_stops(site, stop):
-    with replica(site.port) as doomed:
+    with site.replica() as doomed:
         sessions = [new_session(doomed, max_faces=2) for _ in range(5)]
         for index in range(10):
             ids = [face_id(track(doomed, session, index)) for session in sessions]
@@ -184,8 +167,7 @@ def test_faces_keep_their_ids_when_their_replica_stops(site, stop):
 def test_running_sessions_outlive_redis_and_refill_it(site):
     session = new_session(site.a, smoothing=0.25)
     track(site.a, session, 0)
-    site.process.kill()
-    site.process.wait()
+    site.kill_redis()
     eventually(lambda: metric(site.a, "steadyface_redis_up") == 0)
     assert face_id(track(site.a, session, 1)) == 1
     assert site.a.get("/readyz").status_code == 200
@@ -205,18 +187,188 @@ def test_running_sessions_outlive_redis_and_refill_it(site):
 def test_frames_go_on_while_redis_hangs(site):
     session = new_session(site.a)
     track(site.a, session, 0)
-    site.process.send_signal(signal.SIGSTOP)
-    try:
+    with frozen(site.process):
         eventually(lambda: track(site.a, session, 1) and not metric(site.a, "steadyface_redis_up"))
         assert face_id(track(site.a, session, 2)) == 1
-    finally:
-        site.process.send_signal(signal.SIGCONT)
-    eventually(lambda: all(metric(client, "steadyface_redis_up") for client in (site.a, site.b)))
 
 
 def test_an_idle_session_expires_in_redis_too(site):
-    with replica(site.port, "--idle-timeout-s", "1") as brief:
+    with site.replica("--idle-timeout-s", "1") as brief:
         session = new_session(brief)
         track(brief, session, 0)
         eventually(lambda: not stored(site, session))
         assert_problem(site.b.get(session), 404)
+
+
+def test_a_session_that_version_0_1_0_stored_opens_whole(site):
+    session, token = opened(site.a)
+    wait_until_saved(site, session, 1)
+    (key,) = site.redis.keys(f"*:{session.rpartition('/')[2]}")
+    fields = (b"token", b"options", b"result", b"progress", b"snapshot", b"free_id", b"epoch")
+    old = {name: stored(site, session)[name] for name in fields}
+    site.redis.hset(key + b"-old", mapping=old)
+    assert f"{session.rpartition('/')[2]}-old" in site.b.get("/v1/sessions").text
+    result = track(site.b, f"{session}-old", 1, headers=token)
+    assert (result["frame"], face_id(result)) == (1, 1)
+
+
+def test_a_dump_from_before_a_deletion_revives_nothing(site):
+    (deleted, token), (kept, _) = opened(site.a), opened(site.a)
+    site.redis.save()
+    assert site.a.delete(deleted).status_code == 204
+    site.kill_redis()
+    site.start_redis(from_dump=True)
+    assert b"token" in stored(site, deleted)
+    site.settle()
+    for client in (site.a, site.b):
+        assert_problem(client.get(deleted, headers=token), 404)
+        assert deleted.rpartition("/")[2] not in client.get("/v1/sessions").text
+    eventually(lambda: site.b.get(kept).is_success)
+
+
+def test_a_holder_that_slept_through_a_deletion_and_a_restart_revives_nothing(site):
+    session, token = opened(site.a)
+    with frozen(site.a.server.process):
+        site.redis.client_kill_filter(_type="pubsub")
+        eventually(lambda: site.b.delete(session).is_success)
+        site.kill_redis()
+    assert not site.a.get(session, headers=token).is_success
+    site.start_redis()
+    site.settle()
+    for client in (site.a, site.b):
+        assert_problem(client.get(session, headers=token), 404)
+
+
+def test_a_thawed_replica_runs_no_request_whose_caller_has_left(site):
+    (renewed, _), (filmed, _) = opened(site.a), opened(site.a)
+    wait_until_saved(site, filmed, 1)
+    with frozen(site.a.server.process):
+        for line, body in [
+            (f"DELETE {renewed}", b""),
+            (f"PATCH {filmed}", b'{"max_faces": 9}'),
+            (f"POST {filmed}/frames?timestamp_ms=40", jpeg(1)),
+            (f"POST {filmed}/frames?timestamp_ms=80", encoded(frame(2), ".png")[:70_000]),
+        ]:
+            head = f"Authorization: Bearer {KEY}", f"Content-Length: {len(body)}"
+            with start_request(site.a.server, line, *head) as abandoned:
+                abandoned.sendall(body)
+        assert site.b.delete(renewed).status_code == 204
+        assert site.b.put(renewed).status_code == 201
+        latest = track(site.b, filmed, 9)
+        wait_until_saved(site, filmed, 2)
+    site.settle()
+    eventually(lambda: metric(site.a, "steadyface_buffered_bytes") == 0)
+    assert site.a.get(renewed).status_code == 200
+    state = site.a.get(filmed).json()
+    assert (state["result"], state["options"]["max_faces"]) == (latest, 1)
+
+
+def test_no_revoked_token_works_after_any_order_of_faults(site):
+    chance, live, revoked = random.Random(1), [], []
+    asleep = {}
+
+    def awake():
+        return [client for client in (site.a, site.b) if client not in asleep]
+
+    def create():
+        created = chance.choice(awake()).put(f"/v1/sessions/name-{chance.randrange(4)}")
+        if created.status_code == 201:
+            live.append((created.headers["Location"], bearer(created.json()["token"])))
+
+    def delete():
+        session, token = live.pop(chance.randrange(len(live))) if live else ("/none", {})
+        if chance.choice(awake()).delete(session, headers=token).status_code == 204:
+            revoked.append((session, token))
+
+    def freeze_or_thaw():
+        if asleep:
+            asleep.popitem()[1].close()
+        else:
+            client = chance.choice(awake())
+            asleep[client] = ExitStack()
+            asleep[client].enter_context(frozen(client.server.process))
+
+    def dump():
+        site.redis.save()
+
+    def cut_subscriptions():
+        site.redis.client_kill_filter(_type="pubsub")
+
+    def restart_redis():
+        site.kill_redis()
+        check()
+        site.start_redis(from_dump=chance.random() < 0.6)
+
+    def restart_replica():
+        site.restart(chance.choice(awake()))
+
+    def check():
+        for session, token in revoked:
+            for client in awake():
+                assert client.get(session, headers=token).status_code in (401, 404, 503)
+
+    faults = [freeze_or_thaw] * 3 + [restart_redis] * 2 + [dump] * 2 + [cut_subscriptions]
+    steps = [create, create, delete, delete, *faults] * int(os.environ.get("FAULT_ROUNDS", 4))
+    steps += [restart_replica] * (len(steps) // 40)
+    chance.shuffle(steps)
+    try:
+        for step in [create, create, *steps]:
+            step()
+            check()
+            site.settle(awake())
+            check()
+    finally:
+        for thaw in asleep.values():
+            thaw.close()
+    assert len(revoked) >= 3
+
+
+def test_deployments_on_different_databases_leave_each_other_alone(site):
+    session = "/v1/sessions/same-name"
+    site.a.put(session)
+    with (
+        site.replica(database=1) as other,
+        open_stream(site.a.server, session, additional_headers=bearer(KEY)) as stream,
+    ):
+        assert other.put(session).status_code == 201
+        assert other.delete(session).status_code == 204
+        assert all(exchange(stream, jpeg(index))["faces"] for index in range(5))
+
+
+def test_a_demoted_primary_is_left_for_the_new_one(site):
+    old, new = free_port(), free_port()
+    with (
+        running_redis(old),
+        running_redis(new),
+        forwarder(old) as address,
+        site.replica(port=address.port) as client,
+        Redis("127.0.0.1", old) as demoted,
+        Redis("127.0.0.1", new) as promoted,
+    ):
+        session, _ = opened(client)
+        demoted.replicaof("127.0.0.1", new)
+        eventually(lambda: metric(client, "steadyface_redis_up") == 0)
+        assert_problem(client.post("/v1/sessions"), 503, "refuses")
+        address.target = new
+        eventually(lambda: promoted.keys(f"*:{session.rpartition('/')[2]}"))
+        assert client.post("/v1/sessions").status_code == 201
+        assert client.server.log.count("Redis is back") == 1
+
+
+def test_a_full_redis_is_named_once_and_sessions_can_still_be_deleted(site):
+    session, _ = opened(site.a)
+    logged = len(site.a.server.log)
+    site.redis.config_set("maxmemory", 1)
+    try:
+        assert_problem(site.a.post("/v1/sessions"), 503, "out of memory")
+        assert_problem(site.a.patch(session, json={"smoothing": 1}), 503, "out of memory")
+        for index in range(1, 8):
+            time.sleep(0.1)  # several saves fail meanwhile
+            assert face_id(track(site.a, session, index)) == 1
+        assert site.a.delete(session).status_code == 204
+    finally:
+        site.redis.config_set("maxmemory", 0)
+    messages = [json.loads(line)["message"] for line in site.a.server.log[logged:].splitlines()]
+    assert [each for each in messages if "Redis" in each] == [
+        "Redis is out of memory; running sessions go on"
+    ]

@@ -1,17 +1,37 @@
 import asyncio
+import itertools
+import os
 import re
 import socket
+import subprocess
 
 import cv2
 import numpy as np
 import pytest
 from aiortc import AudioStreamTrack
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from starlette.testclient import TestClient
 
+from benchmarks.load.keyframes import whip_command, write_large_keyframes
 from benchmarks.load.publisher import Clip, Publisher, encode
+from service.app import create_app
+from service.sessions.budget import Budget, Share
+from service.settings import Settings
 from service.webrtc.descriptions import checked_offer
+from service.webrtc.losses import Losses
 from service.webrtc.video import LiveVideo
-from tests.servers import eventually, running_server
-from tests.service.talk import assert_problem, client_of, frame, metric, new_session, open_events
+from tests.servers import eventually, need, running_server
+from tests.service.talk import (
+    ALICE,
+    assert_problem,
+    bearer,
+    client_of,
+    frame,
+    metric,
+    new_session,
+    open_events,
+)
 from tracker import find_faces
 
 pytestmark = pytest.mark.anyio
@@ -72,12 +92,15 @@ async def test_a_new_offer_replaces_the_publisher_and_deletion_ends_it(
     server, client, session, clip
 ):
     async with Publisher(clip) as old, Publisher(clip) as new:
-        await old.publish(server.url + session)
+        location = (await old.publish(server.url + session)).headers["Location"]
         assert_problem(client.post(f"{session}/webrtc", content="v=0", headers=SDP), 400)
         await old.wait_for(5)
         await new.publish(server.url + session)
         await new.wait_for(2)
         await wait_until_closed(old)
+        assert old.messages[-1]["status"] == 409
+        assert "another publisher" in old.messages[-1]["detail"]
+        assert_problem(client.get(location), 404, "another publisher")
         client.delete(session)
         await wait_until_closed(new)
 
@@ -175,8 +198,97 @@ async def test_one_port_and_an_announced_address_are_used_and_freed(clip, offer)
             assert client.post(f"{first}/webrtc", content=offer, headers=SDP).status_code == 201
 
 
+async def test_a_publisher_that_lost_its_keyframe_may_wait_for_the_next_and_is_counted(
+    tight_server, tight_client
+):
+    session, clip = new_session(tight_client), encode([frame(index) for index in range(70)])
+    async with Publisher(Clip("VP8", clip.packets[1:])) as publisher:  # 2 s, of 1.5 s allowed
+        await publisher.publish(tight_server.url + session)
+        assert (await publisher.wait_for(3))[0]["faces"]
+    assert tight_client.get(session).json()["counters"]["dropped"] >= 59
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    st.lists(st.lists(st.booleans(), min_size=1, max_size=4), max_size=30), st.integers(0, 65535)
+)
+def test_every_frame_is_either_received_or_counted_as_lost(arrivals, first_number):
+    frames = [[True], [True], *arrivals, [True]]
+    losses, numbers = Losses(), itertools.count(first_number)
+    for index, packets in enumerate(frames):
+        for arrives, number in zip(packets, numbers, strict=False):
+            if arrives:
+                losses.add_packet(number % 2**16, (2**32 - 9000 + 3000 * index) % 2**32)
+        losses.received += all(packets)
+    assert losses.take() == sum(not all(packets) for packets in frames)
+    assert losses.take() == 0
+
+
+async def test_decoders_draw_on_the_memory_for_decoding_and_give_it_back():
+    flags = ["--max-megapixels", "1", "--max-decode-mb", "40"]
+    clip = encode([cv2.resize(frame(), (1280, 720))] * 5, "H264", refs="6")  # 20 MB, of 30
+    with running_server(*flags) as server, client_of(server) as client:
+        async with Publisher(clip) as second:
+            async with Publisher(clip) as first:
+                await first.publish(server.url + new_session(client))
+                assert (await first.wait_for(1))[0]["faces"]
+                await second.publish(server.url + new_session(client))
+                refusals = await second.wait_for(5)
+                assert any("decoders" in each["detail"] for each in refusals)
+            async with asyncio.timeout(20):
+                while "faces" not in second.messages[-1]:
+                    await asyncio.sleep(0.02)
+
+
+def test_options_tells_the_content_type_and_to_users_the_ice_servers():
+    servers = ["stun:127.0.0.1:9", "turn:127.0.0.1:9"]  # never called, since no offer is sent
+    given = Settings(api_keys=ALICE, ice_servers=servers, turn_username="me", turn_password='a"b')
+    with TestClient(create_app(given)) as client:
+        endpoint = (
+            client.post("/v1/sessions", headers=bearer(ALICE)).headers["Location"] + "/webrtc"
+        )
+        known, unknown = client.options(endpoint, headers=bearer(ALICE)), client.options(endpoint)
+    for response in (known, unknown):
+        assert (response.status_code, response.headers["Accept-Post"]) == (200, "application/sdp")
+    assert "Link" not in unknown.headers
+    assert known.headers.get_list("Link") == [
+        '<stun:127.0.0.1:9>; rel="ice-server"',
+        r'<turn:127.0.0.1:9>; rel="ice-server"; username="me"; credential="a\"b"',
+    ]
+
+
+def test_large_keyframes_from_ffmpeg_arrive(server, client, tmp_path):
+    ffmpeg = need(os.environ.get("WHIP_FFMPEG"), "WHIP_FFMPEG names no ffmpeg with a whip muxer")
+    path, session = tmp_path / "clip.mp4", new_session(client, min_face_px=200)
+    write_large_keyframes(path, [frame(index) for index in range(8)], fps=4, keyframe_every=1)
+    assert path.stat().st_size > 8 * 600_000
+    subprocess.run(whip_command(ffmpeg, path, server.url + session), check=True, timeout=60)
+    counters = client.get(session).json()["counters"]
+    assert counters["frames"] > 4  # a busy machine may shed some
+    assert counters["frames"] + counters["dropped"] in (7, 8)  # or stop the last in its search
+
+
+async def test_the_first_dtls_datagram_is_sent_twice_for_ffmpeg_s_sake(server, session, clip):
+    async with Publisher(clip) as publisher:
+        ice = publisher.connection.getTransceivers()[0].sender.transport.transport
+        receive, datagrams = ice._recv, []
+
+        async def record():
+            datagrams.append(await receive())
+            return datagrams[-1]
+
+        ice._recv = record
+        await publisher.publish(server.url + session)
+        await publisher.wait_for(1)
+    assert datagrams[0] == datagrams[1]
+
+
+def live_video():
+    return LiveVideo(10**6, Share(Budget(10**9, "tests"), "full", 503))
+
+
 def test_the_clock_runs_on_through_a_wrap_and_steps_back_by_little(clip):
-    video, timestamps_ms = LiveVideo(10**6), []
+    video, timestamps_ms = live_video(), []
     for data, rtp_timestamp in zip(clip.packets, [2**32 - 900, 900, 450, 1800], strict=False):
         video.add("VP8", data, rtp_timestamp)
         video.decode(colour=False)
@@ -186,7 +298,7 @@ def test_the_clock_runs_on_through_a_wrap_and_steps_back_by_little(clip):
 
 @pytest.mark.parametrize(("count", "size"), [(61, 1), (2, 5_000_000)])
 def test_the_backlog_is_bounded(count, size):
-    video = LiveVideo(10**6)
+    video = live_video()
     for _ in range(count):
         assert not video.needs_keyframe
         video.add("VP8", bytes(size), 0)

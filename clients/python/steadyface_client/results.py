@@ -28,11 +28,11 @@ class Pose(NamedTuple):
 
 
 class Openness(NamedTuple):
-    """From 0, shut, to 1. Left and right are the subject's own."""
+    """From 0, shut, to 1, or None where hidden. Left and right are the subject's own."""
 
-    left_eye: float
-    right_eye: float
-    mouth: float
+    left_eye: float | None
+    right_eye: float | None
+    mouth: float | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""A replica's hold on one shared session, and the copy of it that goes to Redis."""
+"""A replica's lease on one shared session, and the copy of it that goes to Redis."""
 
 import logging
 import math
@@ -16,14 +16,17 @@ logger = logging.getLogger(__name__)
 _REFRESH_S = 2.0
 
 
-class Holding:
-    def __init__(self, session: Session, record: Record, save_soon: Callable[[], None]) -> None:
+class Lease:
+    def __init__(
+        self, session: Session, record: Record, confirmed_at: float, save_soon: Callable[[], None]
+    ) -> None:
         self.session = session
         self.epoch = record.epoch
         self.reserves_ids = False
         """Not until first use: a session made here and used elsewhere still starts at id 1."""
-        self.confirmed_at = -math.inf
-        """When Redis last agreed that this replica holds the session and its reserve."""
+        self.confirmed_at = confirmed_at
+        """When Redis last agreed that this replica holds the session."""
+        self.adopted_at = -math.inf
         self._save_soon = save_soon
         self._saved_at = time.monotonic()
         self._record = record

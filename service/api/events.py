@@ -4,39 +4,37 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from service.parts import parts_of, session_of
-from service.routes.openapi import SESSION_PATH, TEXT, plain_router
+from service.api.access import SESSION_PATH, SessionId, may_show_key, runtime_of, session_of
+from service.api.errors import problems
 from service.sessions.registry import Registry
 from service.sessions.session import Session, Stream
 
-router = plain_router("streams")
+router = APIRouter(tags=["streams"], responses=problems(401, 403, 404, 422, 429, 503))
 
 _MEDIA_TYPE = "text/event-stream"
 _BACKLOG = 32  # results; a reader that falls further behind loses the oldest
 _HEARTBEAT_S = 15  # keeps proxies from closing a quiet stream
-_TOKEN = {
-    "name": "token",
-    "in": "query",
-    "description": "The session's token, for EventSource, which cannot send headers.",
-    "schema": {"type": "string"},
-}
+_EXAMPLE = 'data: {"frame":0,"timestamp_ms":0.0,"width":640,"height":480,"faces":[]}\n\n'
+_TOKEN = "The session's token, for EventSource, which cannot send headers."
 
 
 @router.get(
     SESSION_PATH + "/events",
     response_class=Response,
-    responses={200: {"content": {_MEDIA_TYPE: TEXT}}},
-    openapi_extra={"parameters": [_TOKEN]},
+    responses={200: {"content": {_MEDIA_TYPE: {"example": _EXAMPLE}}}},
+    dependencies=[may_show_key],
 )
-async def follow_results(request: Request) -> Response:
+async def follow_results(
+    request: Request, _: SessionId, token: Annotated[str, Query(description=_TOKEN)] = ""
+) -> Response:
     """Each result from now on, as the data of one event."""
-    session = await session_of(request, token_in_query=True)
-    return _EventResponse(parts_of(request).registry, session)
+    return _EventResponse(runtime_of(request).registry, await session_of(request, token))
 
 
 class _EventResponse(StreamingResponse):

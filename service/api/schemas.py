@@ -1,21 +1,21 @@
 """The JSON that callers send and get."""
 
-from dataclasses import fields
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from service.frames import FrameFacts
+from service.sessions.frames import FrameFacts
 from tracker import Box, Options
 from tracker.imaging.points import POINT_COUNT
 from tracker.options import RANGES, Method
-from tracker.results import Openness, Pose, State
+from tracker.results import Pose, State
+
+JSON = "application/json"
 
 _DEFAULTS = Options()
 _MIN_BOX_PX, _MAX_COORDINATE = 4, 1e6
 
-OPTIONS_MEND = f"send a JSON object with any of {', '.join(f.name for f in fields(Options))}"
-BOX_MEND = "send a JSON object with x, y, width and height, in pixels"
+_BOX = {"x": 228.5, "y": 98.3, "width": 158.6, "height": 201.1}
 
 # JSON has one kind of number, so 2.0 is as whole as 2.
 _WHOLE = BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)
@@ -44,6 +44,8 @@ class SessionOptions(_Request):
 
 
 class FollowBox(_Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{**_BOX}]})
+
     x: float = Field(ge=-_MAX_COORDINATE, le=_MAX_COORDINATE)
     y: float = Field(ge=-_MAX_COORDINATE, le=_MAX_COORDINATE)
     width: float = Field(ge=_MIN_BOX_PX, le=_MAX_COORDINATE)
@@ -53,31 +55,40 @@ class FollowBox(_Request):
 class StillFacts(FrameFacts):
     min_face_px: int = _option("min_face_px")
     """Smaller faces are not searched for."""
-    max_faces: int | None = Field(None, ge=1)
+    max_faces: int | None = Field(None, ge=1, lt=2**31)
     """Give only this many faces. By default, all."""
 
 
-_PER_POINT = Field(min_length=POINT_COUNT, max_length=POINT_COUNT)
+def _per_point(example: object) -> Any:
+    return Field(min_length=POINT_COUNT, max_length=POINT_COUNT, examples=[[example] * POINT_COUNT])
+
+
+class Openness(BaseModel):
+    """From 0, shut, to 1, or null where hidden. Left and right are the subject's own."""
+
+    left_eye: float | None = Field(examples=[0.9])
+    right_eye: float | None = Field(examples=[0.88])
+    mouth: float | None = Field(examples=[0.02])
 
 
 class Face(BaseModel):
     """The last four fields are null unless `state` is `tracked`."""
 
-    id: int
+    id: int = Field(examples=[1])
     state: State
-    confidence: float
-    box: Box
-    landmarks: Annotated[list[tuple[float, float]], _PER_POINT] | None
-    visibility: Annotated[list[float], _PER_POINT] | None
-    pose: Pose | None
+    confidence: float = Field(examples=[0.97])
+    box: Box = Field(examples=[_BOX])
+    landmarks: list[tuple[float, float]] | None = _per_point([236.75, 187.42])
+    visibility: list[float] | None = _per_point(0.98)
+    pose: Pose | None = Field(examples=[{"yaw": -6.2, "pitch": 3.55, "roll": 1.08}])
     openness: Openness | None
 
 
 class Result(BaseModel):
     frame: int
     timestamp_ms: float
-    width: int
-    height: int
+    width: int = Field(examples=[640])
+    height: int = Field(examples=[480])
     faces: list[Face]
 
 
@@ -90,7 +101,7 @@ class Counters(BaseModel):
 
 
 class SessionSummary(BaseModel):
-    id: str
+    id: str = Field(examples=["door-camera"])
     options: SessionOptions
     counters: Counters
 
@@ -100,7 +111,7 @@ class SessionState(SessionSummary):
 
 
 class OpenedSession(SessionState):
-    token: str
+    token: str = Field(examples=["3f1c9a7e5b2d8046.Xq0vJ7mT4kLw9RbZ2nHs6YdE1cGu8PaF"])
 
 
 class SessionList(BaseModel):
@@ -114,7 +125,7 @@ class Health(BaseModel):
 class Problem(BaseModel):
     """RFC 9457. `detail` names the cause and the mend."""
 
-    type: str
+    type: str = "about:blank"
     title: str
     status: int
     detail: str

@@ -2,12 +2,11 @@
 
 from importlib.resources import files
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Response
 
 from service.problems import ProblemError
-from service.routes.openapi import plain_router
 
-router = plain_router("demo")
+router = APIRouter(include_in_schema=False)
 
 _MEDIA_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 _HEADERS = {
@@ -21,14 +20,13 @@ _HEADERS = {
 }
 
 
-@router.get("/", include_in_schema=False)
-async def page(request: Request) -> Response:
+@router.get("/")
+async def page() -> Response:
     return _serve("index.html", "text/html")
 
 
-@router.get("/static/{name}", include_in_schema=False)
-async def static_file(request: Request) -> Response:
-    name = request.path_params["name"]
+@router.get("/static/{name}")
+async def static_file(name: str) -> Response:
     return _serve(name, _MEDIA_TYPES.get(name.rpartition(".")[2]))
 
 

@@ -1,18 +1,16 @@
 """A frame as it arrived. It is decoded only in a worker thread, when its turn has come."""
 
-from typing import Protocol, Self, TypeAlias
+from typing import Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from service.budget import BYTES_PER_COPIED_PIXEL, BYTES_PER_PIXEL
 from service.media.errors import TooManyPixelsError
 from service.media.images import decode_image, inspect_image
 from service.media.pixels import PixelFormat, decode_pixels
 from service.metrics import Transport
-from service.multipart import uploaded_file
+from service.sessions.budget import BYTES_PER_COPIED_PIXEL, BYTES_PER_PIXEL
+from service.sessions.multipart import uploaded_file
 from tracker.imaging.points import Pixels
-
-Body: TypeAlias = bytes | memoryview
 
 _MAX_TIMESTAMP_MS = 1e15  # beyond it, a float no longer tells milliseconds apart
 _MAX_SIDE_PX = 65535
@@ -51,14 +49,11 @@ class FrameFacts(BaseModel):
         return self
 
 
-FACTS_MEND = "give only timestamp_ms and, for raw pixels, all of pixels, width and height"
-
-
 class Upload:
     """An image file or raw pixels, bare or inside a multipart form."""
 
     def __init__(
-        self, data: Body, facts: FrameFacts, transport: Transport, content_type: str = ""
+        self, data: bytes, facts: FrameFacts, transport: Transport, content_type: str = ""
     ) -> None:
         self.transport = transport
         self.timestamp_ms = facts.timestamp_ms
@@ -68,10 +63,10 @@ class Upload:
 
     def inspect(self, max_pixels: int) -> int:
         if self._content_type.lower().startswith("multipart/"):
-            self._data = uploaded_file(bytes(self._data), self._content_type)
+            self._data = uploaded_file(self._data, self._content_type)
         width, height = self._facts.width, self._facts.height
         if not (width and height):
-            self._header = inspect_image(bytes(self._data), max_pixels)
+            self._header = inspect_image(self._data, max_pixels)
             is_jpeg = self._header.format == "JPEG"
             pixel_bytes = BYTES_PER_PIXEL if is_jpeg else BYTES_PER_COPIED_PIXEL
             return self._header.width * self._header.height * pixel_bytes
@@ -85,4 +80,4 @@ class Upload:
         facts = self._facts
         if facts.pixels and facts.width and facts.height:
             return decode_pixels(self._data, facts.pixels, facts.width, facts.height, colour=colour)
-        return decode_image(bytes(self._data), self._header, colour=colour)
+        return decode_image(self._data, self._header, colour=colour)

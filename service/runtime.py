@@ -1,22 +1,21 @@
 """The parts of a running service, built once from the settings and reached by every route."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
-from starlette.requests import HTTPConnection
-
-from service.access import Keys
+from service import metrics
+from service.sessions.callers import Keys
 from service.sessions.registry import Registry
-from service.sessions.session import Session
+from service.sessions.stills import Stills
+from service.sessions.workers import Workers
 from service.settings import Settings
-from service.stills import Stills
-from service.workers import Workers
 from tracker import Models
 
 if TYPE_CHECKING:
     from service.webrtc.peers import Peers
 
 
-class Parts:
+class Runtime:
     def __init__(self, settings: Settings, models: Models) -> None:
         self.settings = settings
         self.keys = Keys(settings.api_keys)
@@ -25,6 +24,10 @@ class Parts:
         self.registry = _registry(settings, models, self.workers)
         self.is_draining = False
         self._peers: Peers | None = None
+        self._running: asyncio.Task[None] | None = None
+        metrics.SESSIONS.set_function(lambda: len(self.registry.sessions))
+        metrics.WAITING.set_function(lambda: self.workers.waiting)
+        metrics.BUFFERED.set_function(lambda: self.workers.buffers.used_bytes)
 
     @property
     def peers(self) -> "Peers":
@@ -35,22 +38,23 @@ class Parts:
             self._peers = Peers(self.settings, self.registry)
         return self._peers
 
-    async def close(self) -> None:
-        if self._peers:
-            await self._peers.close()
-        await self.registry.close()
+    def start(self) -> None:
+        """Begin the work in the background, unless it is under way. It ends with the event loop."""
+        if self._running is None or self._running.done():
+            self._running = asyncio.create_task(self._run())
 
+    async def stop(self) -> None:
+        if self._running:
+            self._running.cancel()
+            await asyncio.wait([self._running])
 
-def parts_of(connection: HTTPConnection) -> Parts:
-    parts: Parts = connection.scope["state"]["parts"]
-    return parts
-
-
-async def session_of(connection: HTTPConnection, *, token_in_query: bool = False) -> Session:
-    """The session that the path names, if the caller may use it."""
-    parts = parts_of(connection)
-    caller = parts.keys.caller(connection, token_in_query=token_in_query)
-    return await parts.registry.find(caller, connection.path_params["id"])
+    async def _run(self) -> None:
+        try:
+            await self.registry.maintain()
+        finally:
+            if self._peers:
+                await self._peers.close()
+            await self.registry.close()
 
 
 def _registry(settings: Settings, models: Models, workers: Workers) -> Registry:

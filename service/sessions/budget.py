@@ -44,20 +44,21 @@ class Budget:
 
 
 class Share:
-    """What one session draws from a budget, which never lets it shut out the others."""
+    """What one session, or one kind of holder, draws from a budget. It leaves room for the rest."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, refusal: str, status: int) -> None:
         self._budget = budget
+        self._refusal = status, refusal
         self._used_bytes = 0
+        self._lock = threading.Lock()
 
     def resize(self, old_bytes: int, new_bytes: int) -> None:
-        used_bytes = self._used_bytes + new_bytes - old_bytes
-        if used_bytes > self._budget.large_share_bytes:
-            raise ProblemError(
-                429, "this queue's frames fill its memory; wait for a result before sending more"
-            )
-        self._budget.resize(old_bytes, new_bytes)
-        self._used_bytes = used_bytes
+        with self._lock:
+            used_bytes = self._used_bytes + new_bytes - old_bytes
+            if used_bytes > self._budget.large_share_bytes:
+                raise ProblemError(*self._refusal)
+            self._budget.resize(old_bytes, new_bytes)
+            self._used_bytes = used_bytes
 
 
 class Claim:
@@ -69,16 +70,15 @@ class Claim:
         self._budget = budget
         self.size_bytes = 0
 
-    def grow(self, extra_bytes: int) -> None:
-        self._budget.resize(self.size_bytes, self.size_bytes + extra_bytes)
-        self.size_bytes += extra_bytes
+    def resize(self, size_bytes: int) -> None:
+        self._budget.resize(self.size_bytes, size_bytes)
+        self.size_bytes = size_bytes
 
-    def release(self) -> None:
-        self._budget.resize(self.size_bytes, 0)
-        self.size_bytes = 0
+    def grow(self, extra_bytes: int) -> None:
+        self.resize(self.size_bytes + extra_bytes)
 
     def __enter__(self) -> "Claim":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.release()
+        self.resize(0)

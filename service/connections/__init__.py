@@ -1,1 +1,0 @@
-"""uvicorn's protocols, extended. Nothing else reaches inside uvicorn."""

@@ -1,1 +1,0 @@
-"""One thin module for each way into the service."""
