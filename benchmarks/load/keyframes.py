@@ -52,7 +52,11 @@ async def keyframes(frames: Sequence[Image]) -> list[Figure]:
             counters = json.loads((await connection.request("GET", session))[1])["counters"]
     return [
         Figure("1080p over WHIP: smallest keyframe, kB", min(sizes) / 1000, at_least=600),
-        Figure("1080p over WHIP: frames tracked, %", 100 * counters["frames"] / len(frames)),
+        Figure(
+            "1080p over WHIP: frames tracked, %",
+            100 * counters["frames"] / len(frames),
+            at_least=100,
+        ),
         Figure(
             "1080p over WHIP: frames uncounted", len(frames) - sum(counters.values()), at_most=0
         ),

@@ -29,6 +29,7 @@ add_arguments = add_flags
 _KEEP_ALIVE_S = 75  # longer than proxies keep theirs, so that they close first
 _DRAIN_WITH_REDIS_S = 3
 _FINISH_REQUESTS_S = 10
+_SWITCH_INTERVAL_S = 0.0005
 _M_ARENA_MAX = -8
 _DESCRIPTORS = 10_240  # where the hard limit is endless, as on macOS, which allows this many
 
@@ -55,6 +56,8 @@ def _serve(settings: Settings) -> None:
         logger.warning("running open: anyone who can reach this address may use it")
 
     _allow_many_descriptors()
+    # A frame gives the interpreter up dozens of times, and waits this long to get it back.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
     if platform.libc_ver()[0] == "glibc":
         # Or each thread would keep the memory of its largest frame, outside of any budget.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -139,7 +139,8 @@ class Peer:
 
     async def _track_newest(self) -> None:
         try:
-            result = await self._session.take(self._video, self._check_running)
+            with self._video.throughput.timing():
+                result = await self._session.take(self._video, self._check_running)
             self._send(b'%s,"rtp_timestamp":%d}' % (result[:-1], self._video.rtp_timestamp))
             if self._video.has_backlog:
                 self._has_news.set()

@@ -1,6 +1,6 @@
-"""A live video as a frame that is never more than one behind its newest.
+"""A live video as a frame that is never far behind its newest.
 
-Encoded frames wait here. When the session's turn comes, all of them are decoded, since each
+Encoded frames wait here. If the tracker has fallen behind, all of them are decoded, since each
 builds on the last, and only the final one is tracked. So a slow tracker adds no growing delay.
 """
 
@@ -14,12 +14,11 @@ from service.media.pixels import decode_video_frame
 from service.metrics import Transport
 from service.problems import ProblemError
 from service.sessions.budget import BYTES_PER_PIXEL, Claim, Share
+from service.sessions.throughput import Throughput
 from tracker.imaging.points import Pixels
 
 _RTP_TICKS_PER_MS = 90
 _RTP_WRAP = 1 << 32
-# Two frames often come close together with no overload, and are then tracked in turn.
-_JITTER_FRAMES = 2
 _MAX_BACKLOG_FRAMES = 60
 _MAX_BACKLOG_BYTES = 8_000_000
 
@@ -50,6 +49,7 @@ class LiveVideo:
         self.timestamp_ms: float | None = None
         self.needs_keyframe = False
         """Set when frames were lost here; whoever asks the sender for one clears it."""
+        self.throughput = Throughput()
         self._ticks = 0
         self._max_pixels = max_pixels
         self._decoder: av.VideoCodecContext | None = None
@@ -83,7 +83,7 @@ class LiveVideo:
 
     def decode(self, *, colour: bool) -> Pixels:
         with self._lock:
-            count = 1 if len(self._backlog) <= _JITTER_FRAMES else len(self._backlog)
+            count = 1 if self.throughput.keeps_up_with(len(self._backlog)) else len(self._backlog)
             backlog, self._backlog = self._backlog[:count], self._backlog[count:]
             self._skipped += max(0, len(backlog) - 1)
         newest = None
