@@ -37,8 +37,8 @@ def write_large_keyframes(
     return sizes
 
 
-def whip_command(ffmpeg: str, path: Path, session_url: str) -> list[str]:
-    reading = ["-nostdin", "-v", "error", "-re", "-i", str(path), "-c", "copy"]
+def whip_command(ffmpeg: str, path: Path, session_url: str, *flags: str) -> list[str]:
+    reading = ["-nostdin", "-v", "error", "-re", *flags, "-i", str(path), "-c", "copy"]
     return [ffmpeg, *reading, "-ts_buffer_size", "4000000", "-f", "whip", f"{session_url}/webrtc"]
 
 

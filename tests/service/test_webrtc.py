@@ -260,12 +260,15 @@ def test_options_tells_the_content_type_and_to_users_the_ice_servers():
 def test_large_keyframes_from_ffmpeg_arrive(server, client, tmp_path):
     ffmpeg = need(os.environ.get("WHIP_FFMPEG"), "WHIP_FFMPEG names no ffmpeg with a whip muxer")
     path, session = tmp_path / "clip.mp4", new_session(client, min_face_px=200)
-    write_large_keyframes(path, [frame(index) for index in range(8)], fps=4, keyframe_every=1)
-    assert path.stat().st_size > 8 * 600_000
-    subprocess.run(whip_command(ffmpeg, path, server.url + session), check=True, timeout=60)
-    counters = client.get(session).json()["counters"]
-    assert counters["frames"] > 4  # a busy machine may shed some
-    assert counters["frames"] + counters["dropped"] in (7, 8)  # or stop the last in its search
+    assert min(write_large_keyframes(path, [frame()] * 2, fps=4, keyframe_every=1)) > 600_000
+    command = whip_command(ffmpeg, path, server.url + session, "-stream_loop", "-1")
+    with subprocess.Popen(command) as publisher:
+        try:
+            eventually(lambda: client.get(session).json()["counters"]["frames"] >= 4, 60)
+        finally:
+            publisher.kill()
+    assert client.get(session).json()["result"]["height"] == 1080
+    client.delete(session)
 
 
 async def test_the_first_dtls_datagram_is_sent_twice_for_ffmpeg_s_sake(server, session, clip):
