@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from tracker.attributes.baseline import Baseline
 from tracker.attributes.reporting import Reporter
 from tracker.checkpoints import checkpoint
 from tracker.checks import checked_frame
@@ -61,7 +62,7 @@ def _face(number: int, candidate: Candidate, reporter: Reporter, image: Pixels) 
     if fit is None:
         return Face(number, "detected", 1 / (1 + math.exp(-logit)), detection.box)
     reading = _with_its_reflection(fit, Aligner(reporter.models), image)
-    return reporter.tracked_face(number, fit.confidence, reading)
+    return reporter.tracked_face(number, fit.confidence, reading, Baseline())
 
 
 def _with_its_reflection(fit: Fit, aligner: Aligner, image: Pixels) -> Reading:

@@ -26,11 +26,19 @@ from training.aam_shape import lay_mesh, train_shape_model
 from training.augment.chance import Chance
 from training.corpus import Corpus, Mixture
 from training.data import DataError
-from training.face_crops import WHOLE_FACE_SHARES, Conditions, FaceCrops
+from training.face_crops import Conditions, FaceCrops
+from training.faces import Source
 from training.facing import upright
 
 _APPEARANCE_BASES = 40
-_CONDITIONS = Conditions(rough_start=0.0, covered=0.0, harshness=0.6)
+_CONDITIONS = Conditions(rough_start=0.0, covered=0.0, harshness=0.6, is_pasted=False)
+_SHARES = {
+    Source.EXACT: 0.5,
+    Source.CROP: 0.3,
+    Source.PHOTO: 0.4,
+    Source.GRIMACE: 0.25,
+    Source.POSED: 0.05,
+}
 # The jaw's own edge is the best evidence of where it is, so a rim outside it is modelled too.
 _RIM_PX = 2.0
 # Deviations of a misaligned sample's shift, in model pixels, and of its scale and turn.
@@ -105,7 +113,7 @@ def train_views(corpus: Corpus, head: Head, samples_per_view: int, seed: int) ->
         in_range = ((yaws >= low) & (yaws <= high)) | ((-yaws >= low) & (-yaws <= high))
         if not in_range.any():
             raise DataError(f"no training face has a yaw between {low:g} and {high:g} degrees")
-        turned = Mixture([faces[index] for index in np.flatnonzero(in_range)], WHOLE_FACE_SHARES)
+        turned = Mixture([faces[index] for index in np.flatnonzero(in_range)], _SHARES)
         crops = FaceCrops(corpus, turned, chance)
         samples = []
         for _ in range(_DRAWS_PER_SAMPLE * samples_per_view):

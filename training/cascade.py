@@ -15,7 +15,7 @@ from training.corpus import Corpus, Mixture
 from training.face_crops import Conditions, FaceCrops
 from training.faces import Source
 
-_CONDITIONS = Conditions(rough_start=0.0, covered=0.12, harshness=0.35)
+_CONDITIONS = Conditions(rough_start=0.0, covered=0.12, harshness=0.35, is_pasted=False)
 # SDM is there to be precise, so it learns most from the best labels on the most real pictures.
 _SHARES = {
     Source.EXACT: 3.0,

@@ -141,7 +141,7 @@ def _from_behind(portrait: LabelledFace, chance: Chance) -> LabelledFace:
     grey, (centre, axis) = portrait.planes[0], portrait.placement
     stretch = chance.uniform(5, 12), chance.uniform(1.3, 2.2)
     along, across = (stretch[1] + stretch[0]) / 2, (stretch[1] - stretch[0]) / 2
-    hair = Affine.carrying(centre - chance.uniform(0.8, 0.95) * 1j * axis, centre, along, across)
+    hair = Affine.carrying(centre - chance.uniform(0.9, 1.05) * 1j * axis, centre, along, across)
     length = chance.uniform(0.5, 1.1)
     middle, opacity = centre + (length - 0.85) * 1j * axis, np.zeros_like(grey)
     oval = (middle.real, middle.imag), (1.15 * abs(axis), 2 * length * abs(axis)), 0.0

@@ -14,7 +14,7 @@ from training.augment.chance import Chance
 from training.augment.occluders import Occluders
 from training.augment.pasting import Surroundings
 from training.augment.warping import Affine
-from training.augment.wearables import wear_dark_glasses, wear_mask
+from training.augment.wearables import grow_beard, wear_dark_glasses, wear_mask
 from training.corpus import Corpus, Mixture
 from training.faces import Source
 
@@ -53,11 +53,14 @@ class FaceCrop(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    """The odds of a start as rough as a detector's, of an occluder, and of camera faults."""
+    """The odds of a start as rough as a detector's, of an occluder, of camera faults and beards."""
 
     rough_start: float
     covered: float
     harshness: float
+    bearded: float = 0.0
+    is_pasted: bool = True
+    """Pasting fades a tight crop's jaw, which models that look closely must see as it is."""
 
 
 class FaceCrops:
@@ -80,7 +83,12 @@ class FaceCrops:
         affine = self._misplace(face.placement, chance.happens(conditions.rough_start))
         shape, pupils = affine.points(labels["shape"]), affine.points(labels["pupils"])
         rotation = rolled(np.array(labels["rotation"]), complex(affine.along))
-        pixels = self._surroundings.show(face, affine, CROP_PX)
+        if conditions.is_pasted or len(face.planes) == 2:
+            pixels = self._surroundings.show(face, affine, CROP_PX)
+        else:
+            pixels = affine.picture(face.planes[0], CROP_PX)
+        if conditions.bearded and chance.happens(conditions.bearded):
+            grow_beard(pixels, shape, self._surroundings.pattern(CROP_PX), chance)
         if chance.happens(conditions.covered):
             rows, columns = (np.clip(v + 0.5, 0, 127).astype(int) for v in (shape.imag, shape.real))
             visible[self._cover(pixels, shape)[rows, columns] >= 128] = 0

@@ -18,7 +18,9 @@ from training.faces import Source
 from training.network_fitting import Residual, Run, convolution, export, fit, known_mean, tensor
 
 _BATCH = 64
-_CONDITIONS = Conditions(rough_start=0.0, covered=0.2, harshness=0.55)
+_CONDITIONS = Conditions(
+    rough_start=0.0, covered=0.16, harshness=0.45, bearded=0.12, is_pasted=False
+)
 _SHARES = {Source.CROP: 0.44, Source.PHOTO: 0.08, Source.GRIMACE: 0.41, Source.POSED: 0.07}
 
 
@@ -56,7 +58,7 @@ class RegionNetwork(nn.Module):
 def _squares(region: Region, crop: FaceCrop, chance: Chance) -> tuple[Floats, Shape]:
     """Placed as far off as the earlier stages place them, and the points in sides of a square."""
     axis = Placement.of_shape(crop.shape).axis * (1 + chance.offset(0.03))
-    slip = axis * chance.offset(0.04 if chance.happens(0.2) else 0.014)
+    slip = axis * chance.offset(0.04 if chance.happens(0.3) else 0.014)
     squares, centres = cut_squares(crop.pixels, crop.shape + slip, axis, *region[:4])
     points = np.concatenate([crop.shape, crop.pupils])[region.points]
     points = (points - centres[:, None]) / (region.side_faces * axis)

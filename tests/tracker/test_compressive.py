@@ -3,6 +3,7 @@ import pytest
 
 from tests.tracker.stage import head
 from tracker.imaging.placement import Placement
+from tracker.imaging.surroundings import cut_surroundings
 from tracker.tracks.compressive.classifier import Classifier, Measurable
 from tracker.tracks.compressive.features import (
     BOX_PX,
@@ -10,7 +11,6 @@ from tracker.tracks.compressive.features import (
     compress,
     gradient_integrals,
 )
-from tracker.imaging.surroundings import cut_surroundings
 
 
 def _evidence(staged, centre):
@@ -47,7 +47,8 @@ def test_it_scores_another_face_lower(astronaut, hopper):
     centre = Placement.of_shape(head(astronaut).truth).centre
     own, other = (_evidence(head(photo), centre) for photo in (astronaut, hopper))
     classifier = Classifier.taught(own, centre)
-    assert classifier.score_near(other, centre) < 0 < classifier.score_near(own, centre)
+    theirs, ours = (classifier.scores(p.features(centre, np.zeros(1, complex))) for p in (other, own))
+    assert theirs < 0 < ours
 
 
 def test_blending_gives_the_moments_of_the_pooled_samples():

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.attributes.baseline import Baseline
 from tracker.attributes.expressions import coefficients
 from tracker.attributes.gaze import gaze_of
 from tracker.attributes.head import size_of
@@ -39,20 +40,22 @@ class Reporter(NamedTuple):
     frame_size: tuple[int, int]
 
     def tracked_face(
-        self, face_id: int, confidence: float, reading: Reading, rest: Doubles | None = None
+        self, face_id: int, confidence: float, reading: Reading, baseline: Baseline
     ) -> Face:
-        """`rest` is the person's own resting expression, if it is known."""
         (models, options, frame_size), shape, rotation = self, reading.shape, reading.rotation
         landmarks, visible = _within_frame(shape, reading.visibility, *frame_size)
         size = size_of(models.head.to_camera, shape, rotation)
-        pose, openness = Pose(*to_angles(rotation)), openness_of(shape, visible, rotation, size)
+        pose, openness = (
+            Pose(*to_angles(rotation)),
+            openness_of(shape, visible, rotation, size, baseline.open_eye),
+        )
         mesh = position = expressions = gaze = None
         if options.mesh:
             mesh = mesh_of(models.mesh, reading, size)
             position = position_of(models.mesh, shape, size, frame_size, options.field_of_view)
         if options.expressions:
             ranges = models.expression_ranges
-            rest = ranges.usual_rest if rest is None else rest
+            rest = ranges.usual_rest if baseline.rest is None else baseline.rest
             expressions = coefficients(ranges, reading.expression, rest)
             gaze = gaze_of(reading, openness, size / models.mesh.size_cm.item())
         usual = face_box(shape), landmarks, visible, pose, openness

@@ -8,7 +8,7 @@ from tracker.checkpoints import checkpoint
 from tracker.detection.detections import Detection, strongest
 from tracker.detection.pyramid import Tile
 from tracker.imaging.placement import Placement, TakenPlaces
-from tracker.imaging.points import Pixels
+from tracker.imaging.points import OUTER_EYE_CORNERS, Pixels
 from tracker.landmarks.alignment import Aligner, Fit
 
 # Landmarks are first trusted from this confidence.
@@ -20,8 +20,6 @@ _FACE_LOGIT, _FIRST_STAGE_WEIGHT = 1.1, 0.5
 _SETTLING_GAIN = 2.5
 # A stream gives every false alarm many tries, so a new track needs more.
 _STRONG_LOGIT = 2.4
-# A face seen the wrong way up can get a fit, but not with this logit from the first stage.
-_RIGHT_WAY_UP_LOGIT = 6.0
 
 
 class Candidate(NamedTuple):
@@ -38,11 +36,10 @@ class Candidate(NamedTuple):
 
     @property
     def is_surely_its_way_up(self) -> bool:
-        """Whether it is plainly a face, and rolled as the detector took it to be."""
-        if self.fit is None or self.fit.features.face_logit < _RIGHT_WAY_UP_LOGIT:
+        """Whether it is strong, and rolled as the detector took it to be."""
+        if self.fit is None or not self.is_strong:
             return False
-        roll = cmath.phase(self.fit.placement.axis / self.detection.placement.axis)
-        return self.is_strong and abs(roll) < 1
+        return abs(cmath.phase(self.fit.placement.axis / self.detection.placement.axis)) < 1
 
     @property
     def placement(self) -> Placement:
@@ -74,7 +71,7 @@ def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float)
     """A fit is given up as soon as the candidate's logit cannot reach `least`."""
     start, needed = detection.placement, (least - detection.logit) / _FIRST_STAGE_WEIGHT
     fit = aligner.align(frame, start, least_logit=needed - _SETTLING_GAIN)
-    if fit and fit.features.face_logit < _RIGHT_WAY_UP_LOGIT:
+    if fit and not fit.is_clear:
         fit = _right_way_up(aligner, frame, fit)
     if fit and not (fit.placement.coincides(start) and fit.placement.size_ratio(start) < 1.8):
         fit = None
@@ -84,10 +81,12 @@ def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float)
 
 
 def _right_way_up(aligner: Aligner, frame: Pixels, fit: Fit) -> Fit:
-    """The fit, or a plainly better one of the same face upside down."""
-    (centre, axis), least = fit.placement, fit.features.face_logit + _SETTLING_GAIN
-    other = aligner.align(frame, Placement(centre, -axis), least_logit=max(least, 0))
-    return other or fit
+    """The fit, or a better one upside down. The eyes look alike either way, and a forehead can
+    pass for a covered mouth."""
+    (centre, axis), eyes = fit.placement, complex(fit.shape[list(OUTER_EYE_CORNERS)].mean())
+    least = max(fit.features.face_logit - _SETTLING_GAIN, 0)
+    other = aligner.align(frame, Placement(2 * eyes - centre, -axis), least_logit=least)
+    return max(fit, other or fit, key=lambda f: f.features.face_logit * f.features.visible_share)
 
 
 def _confirmed(

@@ -4,12 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from tracker.attributes.expressions import learn_rest
+from tracker.attributes.baseline import Baseline
 from tracker.attributes.reporting import Reporter, face_box
 from tracker.clock import Moment
 from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement, head_of
-from tracker.imaging.points import COMPONENTS, Doubles, Pixels, Shape
+from tracker.imaging.points import Pixels, Shape
 from tracker.imaging.surroundings import cut_surroundings
 from tracker.landmarks.alignment import Aligner, Fit
 from tracker.landmarks.reading import Reading
@@ -20,8 +20,6 @@ from tracker.results import Face
 from tracker.tracks.appearance import AppearanceModel
 from tracker.tracks.life_cycle import REPORTED, Evidence, State, transition
 from tracker.tracks.motion import BOX_NOISE, FIT_NOISE, MotionModel
-
-_PLAIN_VISIBILITY = 0.6
 
 
 class Step(NamedTuple):
@@ -56,7 +54,7 @@ class Track(ABC):
         self._plain_shape = shape
         """The face when it was last in plain view, which gives a coasting box its form."""
         self._shown: Reading | None = None
-        self._rest: Doubles | None = None
+        self._baseline = Baseline()
         self._surroundings: Crop | None = None
 
     @property
@@ -110,7 +108,7 @@ class Track(ABC):
     def report(self, reporter: Reporter) -> Face:
         if self.state is not State.TRACKED or self._shown is None:
             return Face(self.id, "coasting", self.confidence, face_box(self.shape))
-        return reporter.tracked_face(self.id, self.confidence, self._shown, self._rest)
+        return reporter.tracked_face(self.id, self.confidence, self._shown, self._baseline)
 
     def _expected_move(self) -> complex:
         return self.motion.centre - head_of(self.shape).centre
@@ -129,9 +127,8 @@ class Track(ABC):
         _, moment, options = step
         if self._shown is not None and self.state is State.TRACKED and not moment.is_seek:
             reading = steady(self._shown, reading, self.size, moment.elapsed_ms, options.smoothing)
-        # A hidden part reads as zero, which is no rest to learn.
-        if options.expressions and reading.visibility[COMPONENTS].min() > _PLAIN_VISIBILITY:
-            ranges = self._aligner.models.expression_ranges
-            self._rest = learn_rest(ranges, self._rest, reading.expression, moment.elapsed_ms)
+        self._baseline.learn_eyes(self._aligner.models, reading, moment.elapsed_ms)
+        if options.expressions:
+            self._baseline.learn_rest(self._aligner.models, reading, moment.elapsed_ms)
         self._shown = reading
         return Evidence.LANDMARKS

@@ -1,4 +1,4 @@
-"""Dark glasses and masks, drawn where a face's landmarks say that they sit."""
+"""Dark glasses, masks and beards, drawn where a face's landmarks say that they sit."""
 
 from typing import cast
 
@@ -53,6 +53,24 @@ def wear_mask(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> P
     cloth = cv2.convertScaleAbs(pattern, None, contrast, chance.uniform(5, 250) * (1 - contrast))
     blend(image, cast("Pixels", cloth), cover)
     return cover
+
+
+def grow_beard(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> None:
+    """Darkens the skin around the lips in place, so that an open mouth is dark within dark."""
+    first, lips = chance.choice([2, 3, 4, 5, 6]), shape[48:60]
+    if chance.happens(0.25):  # only a moustache
+        outline = np.r_[shape[[31, 33, 35]], lips.mean() + 1.3 * (lips[6::-1] - lips.mean())]
+    else:
+        outline = np.r_[shape[first : 17 - first], shape[[35, 33, 31]]]
+    cover = np.zeros_like(image)
+    cv2.fillPoly(cover, [_fixed(outline)], (chance.uniform(170, 255),), cv2.LINE_8, _SUBPIXEL_BITS)
+    cover = cast("Pixels", cv2.blur(cover, (5, 5)))
+    # A moustache may hang over the upper lip.
+    bare = lips.copy()
+    bare[1:6] += chance.random() * (shape[[61, 61, 62, 63, 63]] - bare[1:6])
+    cv2.fillPoly(cover, [_fixed(bare)], (0,), cv2.LINE_AA, _SUBPIXEL_BITS)
+    hair = cv2.addWeighted(image, chance.uniform(0.03, 0.35), pattern, chance.uniform(0, 0.12), 0)
+    blend(image, cast("Pixels", hair), cast("Pixels", cv2.blur(cover, (3, 3))))
 
 
 def _fixed(points: Shape) -> NDArray[np.int32]:
