@@ -46,7 +46,8 @@ def cross(
 def crossing_row(photos: list[Photo], rooms: Path, make_tracker: MakeTracker) -> Row:
     """A switch is any change of the id on a person, to a new one too."""
     counts, paths = Counter[str](), images_in([rooms])
-    for seed, pair in enumerate(zip(photos[:CROSSINGS], photos[CROSSINGS:], strict=False)):
+    half = len(photos) // 2
+    for seed, pair in enumerate(zip(photos[:half], photos[half:], strict=False)):
         room = cv2.resize(read_colour(paths[seed % len(paths)]), (WIDTH, HEIGHT))
         ids = cross(pair, cast("Pixels", room), make_tracker, seed)
         counts["crossings"] += 1

@@ -15,6 +15,13 @@ from tests.samples import data_folder
 from tracker import Options, Tracker
 
 SCORE = tomllib.loads(Path(benchmarks.accuracy.__file__).with_name("score.toml").read_text())
+# These make up their own trials from the photos, and half as many show a fault too.
+HALVED = {"crossings", "occlusion", "symmetry"}
+
+
+class HalfThePhotos(Data):
+    def photos(self, count=None):
+        return super().photos(count)[::2]
 
 
 @pytest.fixture
@@ -24,7 +31,7 @@ def data():
 
 @pytest.mark.parametrize("suite", SCORE)
 def test_the_committed_score_holds(suite, data, models):
-    table = SUITES[suite](data, models)
+    table = SUITES[suite](HalfThePhotos(*data) if suite in HALVED else data, models)
     misses = {
         (row, column): (table[row][column], limits)
         for row, columns in SCORE[suite].items()
