@@ -8,6 +8,7 @@ from benchmarks.papers.outline import before_bars
 from tests.tracker.stage import head
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import COMPONENTS, LOWER_EDGES, UPPER_EDGES
+from tracker.imaging.surroundings import cut_surroundings
 from tracker.landmarks.aam.motion_start import main_direction_weights, motion_start
 from tracker.landmarks.aam.segmentation import (
     Segmenter,
@@ -17,7 +18,6 @@ from tracker.landmarks.aam.segmentation import (
 )
 from tracker.landmarks.aam.shape_model import project
 from tracker.landmarks.aam.views import FRONT, choose_view
-from tracker.imaging.surroundings import cut_surroundings
 
 
 def test_every_view_has_orthonormal_bases(models):

@@ -20,6 +20,8 @@ _FACE_LOGIT, _FIRST_STAGE_WEIGHT = 1.1, 0.5
 _SETTLING_GAIN = 2.5
 # A stream gives every false alarm many tries, so a new track needs more.
 _STRONG_LOGIT = 2.4
+# Faces are seldom sideways or upside down, so such a one needs this from the first stage alone.
+_UNUSUAL_LOGIT = 6.0
 
 
 class Candidate(NamedTuple):
@@ -36,10 +38,11 @@ class Candidate(NamedTuple):
 
     @property
     def is_surely_its_way_up(self) -> bool:
-        """Whether it is strong, and rolled as the detector took it to be."""
-        if self.fit is None or not self.is_strong:
+        """Whether it is plainly a face, and rolled as the detector took it to be."""
+        if self.fit is None or self.fit.features.face_logit < _UNUSUAL_LOGIT:
             return False
-        return abs(cmath.phase(self.fit.placement.axis / self.detection.placement.axis)) < 1
+        roll = cmath.phase(self.fit.placement.axis / self.detection.placement.axis)
+        return self.is_strong and abs(roll) < 1
 
     @property
     def placement(self) -> Placement:
