@@ -5,6 +5,7 @@ name: steadyface
 x-settings: &settings
   STEADYFACE_API_KEYS: ${STEADYFACE_API_KEYS:-}
   STEADYFACE_CORS_ORIGINS: ${STEADYFACE_CORS_ORIGINS:-}
+  STEADYFACE_ALLOWED_SOURCES: ${STEADYFACE_ALLOWED_SOURCES:-}
   # Where WebRTC publishers reach this host. For other machines, set it to the host's own address.
   STEADYFACE_ANNOUNCED_ADDRESS: ${STEADYFACE_ANNOUNCED_ADDRESS:-127.0.0.1}
 

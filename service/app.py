@@ -7,7 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from service.api import demo, events, frames, health, sessions, websocket, whip
+from service.api import demo, events, frames, health, sessions, sources, videos, websocket, whip
 from service.api.errors import HANDLERS
 from service.api.origins import OriginCheck
 from service.kernels import load_kernels
@@ -35,7 +35,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.runtime = Runtime(settings, models)
-    for module in (frames, sessions, websocket, events, whip, health, demo):
+    for module in (frames, videos, sessions, websocket, events, whip, sources, health, demo):
         app.include_router(module.router)
     is_unguarded = not (settings.api_keys or settings.open)
     app.add_middleware(OriginCheck, settings.cors_origins, loopback_only=is_unguarded)

@@ -6,8 +6,8 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from tracker.results import State
 
-Transport: TypeAlias = Literal["http", "still", "websocket", "webrtc"]
-StreamKind: TypeAlias = Literal["websocket", "events", "webrtc"]
+Transport: TypeAlias = Literal["http", "still", "video", "websocket", "webrtc", "rtsp"]
+StreamKind: TypeAlias = Literal["websocket", "events", "webrtc", "rtsp"]
 
 _frames = Counter("steadyface_frames", "Frames that gave a result.", ["transport"])
 _dropped = Counter("steadyface_dropped_frames", "Frames shed under load.", ["transport"])

@@ -4,9 +4,11 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from service import metrics
+from service.cameras.cameras import Cameras
 from service.sessions.callers import Keys
 from service.sessions.registry import Registry
 from service.sessions.stills import Stills
+from service.sessions.videos import Videos
 from service.sessions.workers import Workers
 from service.settings import Settings
 from tracker import Models
@@ -22,6 +24,8 @@ class Runtime:
         self.workers = Workers(settings)
         self.stills = Stills(settings, models, self.workers)
         self.registry = _registry(settings, models, self.workers)
+        self.videos = Videos(settings, models, self.workers)
+        self.cameras = Cameras(settings, self.registry)
         self.is_draining = False
         self._peers: Peers | None = None
         self._running: asyncio.Task[None] | None = None
@@ -54,6 +58,7 @@ class Runtime:
         finally:
             if self._peers:
                 await self._peers.close()
+            await self.cameras.close()
             await self.registry.close()
 
 

@@ -12,6 +12,7 @@ from pydantic import (
     Field,
     FilePath,
     IPvAnyAddress,
+    PlainValidator,
     PositiveFloat,
     PositiveInt,
     StringConstraints,
@@ -21,6 +22,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from service.cameras.addresses import AllowedSource
 from service.sessions.budget import BYTES_PER_PIXEL, LARGE_SHARE
 
 MEGA = 1_000_000
@@ -35,6 +37,7 @@ def _split_at_commas(value: object) -> object:
 _COMMAS = BeforeValidator(_split_at_commas)
 _Origin = Annotated[str, StringConstraints(pattern=r"^(\*|[a-z-]+://[^/\s]+)$", to_lower=True)]
 _ApiKey = Annotated[str, StringConstraints(pattern=r"^([\w.@-]+:)?[!-9;-~]+$")]
+_AllowedSource = Annotated[AllowedSource, PlainValidator(AllowedSource.parse)]
 _IceUrl = Annotated[str, StringConstraints(pattern=r"^(stun|turns?):[^/\s]+$")]
 _RedisUrl = Annotated[
     str,
@@ -68,6 +71,8 @@ class Settings(BaseSettings):
     """Serve anyone who can reach the address, with no key."""
     cors_origins: Annotated[list[_Origin], NoDecode, _COMMAS] = Field([])
     """Other web origins whose pages may call, as https://a.example,https://b.example."""
+    allowed_sources: Annotated[list[_AllowedSource], NoDecode, _COMMAS] = Field([])
+    """Cameras that may be read, as camera.example:554,10.1.0.0/16:554."""
     tls_certificate: FilePath | None = None
     """PEM certificate chain, to serve HTTPS."""
     tls_key: FilePath | None = None
@@ -78,7 +83,7 @@ class Settings(BaseSettings):
     max_megapixels: PositiveFloat = 64
     """Largest image."""
     max_video_megapixels: PositiveFloat = 10
-    """Largest WebRTC frame."""
+    """Largest frame of WebRTC, a camera or an uploaded video."""
     max_buffered_mb: PositiveFloat = 256
     """Memory for all bodies and messages that are arriving or waiting."""
     max_decode_mb: PositiveFloat = 1024
@@ -90,7 +95,11 @@ class Settings(BaseSettings):
     max_waiting_per_session: PositiveInt = 16
     """Frames of one session that may wait or be tracked at once."""
     max_streams: PositiveInt = 1000
-    """WebSockets, event streams and WebRTC connections, in all."""
+    """WebSockets, event streams, WebRTC connections and cameras, in all."""
+    max_cameras: PositiveInt = 64
+    """RTSP cameras that are read."""
+    max_videos: PositiveInt = 8
+    """Uploaded videos that are arriving or being tracked."""
     idle_timeout_s: PositiveFloat = 300
     """A session with no request and no open stream for this long ends."""
     slow_timeout_s: PositiveFloat = 20
@@ -118,6 +127,10 @@ class Settings(BaseSettings):
     @property
     def max_body_bytes(self) -> int:
         return int(self.max_body_mb * MEGA)
+
+    @property
+    def max_video_pixels(self) -> int:
+        return int(min(self.max_video_megapixels, self.max_megapixels) * MEGA)
 
     @field_validator("udp_ports", mode="before")
     @classmethod

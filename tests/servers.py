@@ -24,6 +24,15 @@ def need(program, reason=None):
     return path
 
 
+def make_certificate(folder):
+    """The files of a self-signed certificate for 127.0.0.1, and of its key."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([need("openssl"), *request.split(), *names], check=True, capture_output=True)
+    return certificate, key
+
+
 def eventually(check, timeout_s=20):
     """The first true value of `check()`."""
     deadline = time.monotonic() + timeout_s

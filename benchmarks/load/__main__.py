@@ -7,12 +7,13 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.load import bombs, churn, keyframes, posting, stalls, streaming
+from benchmarks.load import bombs, cameras, churn, keyframes, posting, stalls, streaming
 from benchmarks.load.footage import read_clip
 
 _ROWS = {
     "streams": streaming.streams,
     "slowed": streaming.slowed,
+    "cameras": cameras.cameras,
     "keyframes": keyframes.keyframes,
     "stalls": stalls.stalls,
     "churn": churn.churn,

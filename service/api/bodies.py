@@ -15,8 +15,18 @@ from service.problems import ProblemError, abandoned
 from service.sessions.budget import Claim
 
 MAX_TEXT_BYTES = 64_000  # JSON and SDP; a browser's offer is under 10 kB
-BINARY = {"type": "string", "format": "binary"}
 _ONE_POLL_S = 0.001
+
+
+def takes_a_file(field: str, description: str) -> dict[str, Any]:
+    """The `openapi_extra` of a route that reads its body with `read_body`."""
+    binary = {"type": "string", "format": "binary"}
+    content = {
+        "application/octet-stream": {"schema": binary},
+        "multipart/form-data": {"schema": {"type": "object", "properties": {field: binary}}},
+    }
+    description += " In a form, any field name will do."
+    return {"requestBody": {"description": description, "required": True, "content": content}}
 
 
 async def read_body(request: Request, claim: Claim, max_bytes: int, mend: str) -> bytes:

@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 
 from service.api.access import SESSION_PATH, SessionId, may_show_key, runtime_of, session_of
 from service.api.errors import problems
+from service.api.schemas import EMPTY_RESULT
 from service.sessions.registry import Registry
 from service.sessions.session import Session, Stream
 
@@ -20,14 +21,13 @@ router = APIRouter(tags=["streams"], responses=problems(401, 403, 404, 422, 429,
 _MEDIA_TYPE = "text/event-stream"
 _BACKLOG = 32  # results; a reader that falls further behind loses the oldest
 _HEARTBEAT_S = 15  # keeps proxies from closing a quiet stream
-_EXAMPLE = 'data: {"frame":0,"timestamp_ms":0.0,"width":640,"height":480,"faces":[]}\n\n'
 _TOKEN = "The session's token, for EventSource, which cannot send headers."
 
 
 @router.get(
     SESSION_PATH + "/events",
     response_class=Response,
-    responses={200: {"content": {_MEDIA_TYPE: {"example": _EXAMPLE}}}},
+    responses={200: {"content": {_MEDIA_TYPE: {"example": f"data: {EMPTY_RESULT}\n\n"}}}},
     dependencies=[may_show_key],
 )
 async def follow_results(

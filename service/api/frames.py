@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Request, Response
 
 from service.api.access import SESSION_PATH, OpenSession, needs_key, runtime_of
-from service.api.bodies import BINARY, read_body, refuse_if_abandoned, refuse_if_stale
+from service.api.bodies import read_body, refuse_if_abandoned, refuse_if_stale, takes_a_file
 from service.api.errors import problems
 from service.api.schemas import JSON, Result, StillFacts
 from service.metrics import Transport
@@ -18,16 +18,7 @@ router = APIRouter(tags=["frames"], responses=problems(400, 401, 403, 408, 413, 
 
 # A frame this soon after the last one cannot have lain in the socket of a frozen process.
 _STEADY_GAP_S = 0.25
-_TAKES_AN_IMAGE = {
-    "requestBody": {
-        "description": "An image file or raw pixels. In a form, any field name will do.",
-        "required": True,
-        "content": {
-            "application/octet-stream": {"schema": BINARY},
-            "multipart/form-data": {"schema": {"type": "object", "properties": {"image": BINARY}}},
-        },
-    }
-}
+_TAKES_AN_IMAGE = takes_a_file("image", "An image file, or raw pixels.")
 _REPEAT = "A repeat of the last key gives its result again, without tracking."
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from service.cameras.camera import State as CameraState
 from service.sessions.frames import FrameFacts
 from tracker import Box, Options
 from tracker.imaging.points import POINT_COUNT
@@ -11,6 +12,7 @@ from tracker.options import RANGES, Method
 from tracker.results import Pose, State
 
 JSON = "application/json"
+EMPTY_RESULT = '{"frame":0,"timestamp_ms":0.0,"width":640,"height":480,"faces":[]}'
 
 _DEFAULTS = Options()
 _MIN_BOX_PX, _MAX_COORDINATE = 4, 1e6
@@ -41,6 +43,23 @@ class SessionOptions(_Request):
     """How firmly points resist shaking."""
     fps: float = _option("fps")
     """The frame rate assumed for frames that carry no timestamp."""
+
+
+class VideoOptions(SessionOptions):
+    model_config = ConfigDict(strict=False)  # a query's values are all text
+
+
+class Source(_Request):
+    url: str = Field(max_length=1000, examples=["rtsp://viewer:password@192.0.2.7:554/stream"])
+    """An rtsp:// or rtsps:// URL, at an address that STEADYFACE_ALLOWED_SOURCES lists."""
+
+
+class SourceState(BaseModel):
+    """`url` is given less its password. `error` is why the last connection failed or ended."""
+
+    url: str = Field(examples=["rtsp://viewer@192.0.2.7:554/stream"])
+    state: CameraState
+    error: str | None = Field(examples=["the camera ended its stream"])
 
 
 class FollowBox(_Request):

@@ -16,6 +16,7 @@ from av.stream import Disposition
 from service.media.display import Display
 from service.media.errors import DecodeError, UnsupportedFormatError
 from service.media.sizes import check_size
+from tracker.checkpoints import checkpoint
 from tracker.imaging.points import Pixels
 
 _SILENCE_S = 10
@@ -59,7 +60,9 @@ class Video:
         return cls(file, name, {"protocol_whitelist": "none"}, max_pixels, threads)
 
     @classmethod
-    def from_url(cls, url: str, *, max_pixels: int, threads: int = 1) -> Self:
+    def from_url(
+        cls, url: str, name: str | None = None, *, max_pixels: int, threads: int = 1
+    ) -> Self:
         """FFmpeg follows a server's redirects, and for RTSP has no option not to."""
         options = {"tls_verify": "1"}
         # The wheel's FFmpeg looks for the trusted certificates where only Red Hat keeps them.
@@ -71,7 +74,8 @@ class Video:
                 "allowed_media_types": "video",
                 "fpsprobesize": "0",  # Measuring the frame rate would hold back the first frames.
             }
-        return cls(url, without_password(url), options, max_pixels, threads, timeout_s=_SILENCE_S)
+        name = name or without_password(url)
+        return cls(url, name, options, max_pixels, threads, timeout_s=_SILENCE_S)
 
     @classmethod
     def from_camera(cls, number: int, *, max_pixels: int) -> Self:
@@ -140,6 +144,10 @@ class Video:
                 timestamp_ms if self._is_timed else None, width, height, picture, self._display
             )
 
+    def memory_bytes(self, held_frames: int) -> int:
+        """What decoding takes, once a frame has come, while the caller holds so many."""
+        return decoder_bytes(self._stream.cctx, held_frames)
+
     def close(self) -> None:
         self._container.close()
 
@@ -169,6 +177,7 @@ class Video:
         count, is_damaged, reached_s = 0, False, 0.0
         try:
             for packet in self._container.demux():
+                checkpoint()  # a damaged file may go a long way without a frame
                 ticks = packet.dts if packet.pts is None else packet.pts
                 if ticks is not None and packet.time_base:
                     end = (ticks + (packet.duration or 0)) * packet.time_base
@@ -214,6 +223,15 @@ class Video:
                 "if it has a certificate of its own, name that file in SSL_CERT_FILE"
             )
         return DecodeError(f"{self.name} cannot be opened ({_cause(error)})")
+
+
+def decoder_bytes(decoder: av.VideoCodecContext, held_frames: int = 0) -> int:
+    """The pictures that later ones refer to or overtake, a few in use, and their motion vectors."""
+    # Only H.264's decoder says how many it refers to. Newer codecs may keep this many.
+    references = {"hevc": 16, "vp9": 8, "libdav1d": 8}.get(decoder.name, decoder.refs)
+    pictures = references + decoder.reorder_depth + held_frames + 4
+    bits = decoder.format.padded_bits_per_pixel if decoder.format else 0
+    return pictures * decoder.width * decoder.height * (bits + 5) // 8
 
 
 def without_password(url: str) -> str:

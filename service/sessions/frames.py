@@ -1,5 +1,6 @@
 """A frame as it arrived. It is decoded only in a worker thread, when its turn has come."""
 
+from dataclasses import dataclass
 from typing import Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -7,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from service.media.errors import TooManyPixelsError
 from service.media.images import decode_image, inspect_image
 from service.media.pixels import PixelFormat, decode_pixels
+from service.media.video import VideoFrame
 from service.metrics import Transport
 from service.sessions.budget import BYTES_PER_COPIED_PIXEL, BYTES_PER_PIXEL
 from service.sessions.multipart import uploaded_file
@@ -62,8 +64,7 @@ class Upload:
         self._content_type = content_type
 
     def inspect(self, max_pixels: int) -> int:
-        if self._content_type.lower().startswith("multipart/"):
-            self._data = uploaded_file(self._data, self._content_type)
+        self._data = uploaded_file(self._data, self._content_type)
         width, height = self._facts.width, self._facts.height
         if not (width and height):
             self._header = inspect_image(self._data, max_pixels)
@@ -81,3 +82,18 @@ class Upload:
         if facts.pixels and facts.width and facts.height:
             return decode_pixels(self._data, facts.pixels, facts.width, facts.height, colour=colour)
         return decode_image(self._data, self._header, colour=colour)
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A frame that a video's decoder has already given."""
+
+    transport: Transport
+    timestamp_ms: float | None
+    frame: VideoFrame
+
+    def inspect(self, max_pixels: int) -> int:
+        return self.frame.width * self.frame.height * BYTES_PER_PIXEL
+
+    def decode(self, *, colour: bool) -> Pixels:
+        return self.frame.decode(colour=colour)

@@ -48,7 +48,9 @@ class Lease:
             self._copy()
         self._saved_at = time.monotonic()
         free_id = session.tracker.next_id + (ID_BLOCK if self.reserves_ids else 0)
-        return replace(self._record, options=session.options, free_id=free_id)
+        return replace(
+            self._record, options=session.options, source=session.source, free_id=free_id
+        )
 
     def _after_turn(self, result: Result | None) -> None:
         # A new face or a box to follow must not wait for the next regular save.

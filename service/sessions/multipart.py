@@ -1,4 +1,4 @@
-"""The image in a multipart form, whatever its field is called. Nothing touches the disk."""
+"""The file in a multipart form, whatever its field is called. Nothing touches the disk."""
 
 from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
@@ -7,12 +7,12 @@ from python_multipart.multipart import parse_options_header
 from service.media.errors import DecodeError
 
 _MAX_PARTS = 32
-_MEND = "send the image as the bare body, or as one file of a form (with curl, -F image=@FILE)"
+_MEND = "send the file as the bare body, or as one part of a form (with curl, -F file=@FILE)"
 
 
 def uploaded_file(body: bytes, content_type: str) -> bytes:
     """The largest part of a form, or the body itself if it is no form."""
-    if not body.startswith((b"--", b"\r\n")):
+    if not (content_type.lower().startswith("multipart/") and body.startswith((b"--", b"\r\n"))):
         return body
     boundary = parse_options_header(content_type)[1].get(b"boundary")
     if not boundary:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -31,6 +31,8 @@ class Summary(NamedTuple):
 class Registry:
     def __init__(self, settings: Settings, models: Models, workers: Workers) -> None:
         self.sessions: dict[Name, Session] = {}
+        self.on_source: Callable[[Session], None] = lambda session: None
+        """Called when a session's `source` changes, or comes with it from another replica."""
         self._settings = settings
         self._models = models
         self._workers = workers
@@ -54,8 +56,13 @@ class Registry:
     async def change(self, session: Session, changes: Mapping[str, Any]) -> None:
         async with session.lane:
             options = replace(session.options, **changes)
-            await self._before_change(session, options)
+            await self._before_change(session, options=options)
             session.tracker.options = options
+
+    async def set_source(self, session: Session, url: str | None) -> None:
+        await self._before_change(session, source=url)
+        session.source = url
+        self.on_source(session)
 
     async def follow(self, session: Session, box: tuple[float, float, float, float]) -> None:
         await session.follow(box)
@@ -73,12 +80,7 @@ class Registry:
     @contextmanager
     def attach(self, session: Session, stream: Stream) -> Iterator[None]:
         """Count a stream against the limits, and keep its session alive, while it is open."""
-        if len(session.streams) >= _MAX_STREAMS_PER_SESSION:
-            raise ProblemError(
-                429, f"this session has {len(session.streams)} open streams; close one first"
-            )
-        if self._stream_count >= self._settings.max_streams:
-            raise ProblemError(503, "the server has all the streams it may; retry later")
+        self.check_room_for_stream(session)
         session.streams.add(stream)
         self._stream_count += 1
         try:
@@ -90,6 +92,14 @@ class Registry:
             session.streams.remove(stream)
             session.used_at = time.monotonic()
             self._stream_count -= 1
+
+    def check_room_for_stream(self, session: Session) -> None:
+        if len(session.streams) >= _MAX_STREAMS_PER_SESSION:
+            raise ProblemError(
+                429, f"this session has {len(session.streams)} open streams; close one first"
+            )
+        if self._stream_count >= self._settings.max_streams:
+            raise ProblemError(503, "the server has all the streams it may; retry later")
 
     def close_streams(self) -> None:
         """Send every client away to reconnect, as the server stops."""
@@ -106,8 +116,8 @@ class Registry:
     async def close(self) -> None:
         """The last step before the process exits."""
 
-    async def _before_change(self, session: Session, options: Options) -> None:
-        """The last chance to refuse new options."""
+    async def _before_change(self, session: Session, **changes: Any) -> None:
+        """The last chance to refuse new options or a new source."""
 
     def _live(self, name: Name) -> Session | None:
         session = self.sessions.get(name)

@@ -67,6 +67,8 @@ class Session:
     progress: Progress = field(default_factory=Progress)
     streams: set[Stream] = field(default_factory=set)
     used_at: float = field(default_factory=time.monotonic)
+    source: str | None = field(default=None, repr=False)
+    """The URL of the camera that is read into it, password included."""
     ending: Ending | None = None
     after_turn: Callable[[Result | None], None] = lambda result: None
     """Called while the tracker is at rest after a change, with the result if it was a frame."""

@@ -13,7 +13,7 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from redis.exceptions import OutOfMemoryError, RedisError, ResponseError
 
@@ -39,6 +39,8 @@ _LEASE_S = 0.5
 _FREEZE_S = 1.0
 _HANDOVER_S = _FREEZE_S + _SAVE_PERIOD_S
 _FULL_WARNING_GAP_S = 60
+# A camera keeps its session alive, so the session outlives its replica until someone next asks.
+_ORPHANED_CAMERA_S = 7 * 24 * 3600
 
 
 class SharedRegistry(Registry):
@@ -109,11 +111,11 @@ class SharedRegistry(Registry):
             await self._save(self._leases.values())
         await self._store.close()
 
-    async def _before_change(self, session: Session, options: Options) -> None:
+    async def _before_change(self, session: Session, **changes: Any) -> None:
         async with self._redis():
             copy = self._copy(self._lease_of(session))
             (refusal,) = await self._store.save(
-                [copy._replace(record=replace(copy.record, options=options))]
+                [copy._replace(record=replace(copy.record, **changes))]
             )
             if isinstance(refusal, OutOfMemoryError):
                 raise refusal
@@ -133,7 +135,7 @@ class SharedRegistry(Registry):
 
     def _hold(self, record: Record, tracker: Tracker, event: str, asked_at: float) -> Lease:
         session = self._add(record.name, record.token, tracker, event)
-        session.progress = replace(record.progress)
+        session.progress, session.source = replace(record.progress), record.source
         self._leases[record.name] = Lease(session, record, asked_at, self._has_news.set)
         return self._leases[record.name]
 
@@ -149,6 +151,10 @@ class SharedRegistry(Registry):
                 lease.reserves_ids, lease.adopted_at = True, time.monotonic()
                 metrics.ADOPTIONS.inc()
                 self._drop_if_in_doubt(lease)
+                try:
+                    self.on_source(lease.session)
+                except ProblemError as problem:
+                    logger.warning(problem.detail, extra={"session": name.id})
 
     def _restored(self, record: Record) -> Tracker:
         rest = (record.options, self._models, record.free_id)
@@ -160,7 +166,10 @@ class SharedRegistry(Registry):
             return Tracker.restore(None, *rest)
 
     def _copy(self, lease: Lease) -> Copy:
-        life_s = self._settings.idle_timeout_s - lease.session.idle_s
+        session = lease.session
+        life_s = self._settings.idle_timeout_s - session.idle_s
+        if session.source:
+            life_s = max(life_s, _ORPHANED_CAMERA_S)
         return Copy(lease.record_to_save(), life_s, may_refill=not self._is_in_doubt(lease))
 
     async def _save(self, leases: Iterable[Lease]) -> None:

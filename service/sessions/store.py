@@ -94,6 +94,7 @@ class Record:
     free_id: int = 1
     """No replica has used or reserved this face id or any above it."""
     epoch: int = 0
+    source: str | None = None
 
 
 class Copy(NamedTuple):
@@ -222,6 +223,7 @@ def _fields(record: Record) -> list[str | bytes | int]:
         "progress": orjson.dumps(progress),
         "snapshot": record.snapshot,
         "free_id": record.free_id,
+        "source": record.source or "",
     }
     return list(chain.from_iterable(fields.items()))
 
@@ -235,4 +237,5 @@ def _record(name: Name, fields: dict[bytes, bytes]) -> Record:
         snapshot=fields[b"snapshot"],
         free_id=int(fields[b"free_id"]),
         epoch=int(fields[b"epoch"]),
+        source=fields.get(b"source", b"").decode() or None,
     )

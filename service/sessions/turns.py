@@ -66,6 +66,8 @@ class Job:
 
     def pause(self, seconds: float) -> None:
         """On the job's thread: leave the turns to others for a while."""
+        if self._is_finished:  # the task that waited for the job was cancelled
+            raise asyncio.CancelledError
         turns = self._costly if time.thread_time() > self._costly_from else self._ordinary
         asyncio.run_coroutine_threadsafe(self._queue_again(turns, seconds), self._loop).result()
 
@@ -81,8 +83,6 @@ class Job:
         self._end_turn()
         await asyncio.sleep(after_s)
         await self.begin_turn(turns)
-        if self._is_finished:  # the task that waited for the job was cancelled
-            raise asyncio.CancelledError
         await self._check()
 
     def _end_turn(self) -> None:

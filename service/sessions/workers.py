@@ -27,7 +27,7 @@ class Workers:
         self.buffers = Budget(settings.max_buffered_mb * MEGA, "arriving frames")
         self._memory = Budget(settings.max_decode_mb * MEGA, "decoding")
         self.decoders = Share(self._memory, "video decoders fill their memory; retry later", 503)
-        self._turns = Turns(settings.threads, settings.max_waiting)
+        self._turns = Turns(settings.threads, settings.max_waiting + settings.max_videos)
         self._max_pixels = int(settings.max_megapixels * MEGA)
         self._patience_s = settings.slow_timeout_s
 

@@ -19,7 +19,7 @@ from aiortc.sdp import SessionDescription
 
 from service.problems import ProblemError, abandoned
 from service.sessions.session import Session
-from service.settings import MEGA, Settings
+from service.settings import Settings
 from service.webrtc import workarounds
 from service.webrtc.descriptions import finished_answer, unreadable_offer
 from service.webrtc.losses import Losses
@@ -46,8 +46,7 @@ class Peer:
         self._connection = RTCPeerConnection(RTCConfiguration(iceServers=servers))
         self._connection.on("datachannel", self._on_channel)
         self._connection.on("connectionstatechange", self._on_state)
-        megapixels = min(settings.max_video_megapixels, settings.max_megapixels)
-        self._video = LiveVideo(int(megapixels * MEGA), session.workers.decoders)
+        self._video = LiveVideo(settings.max_video_pixels, session.workers.decoders)
         self._losses = Losses()
         self._heard_at = time.monotonic()
         self._channel: RTCDataChannel | None = None

@@ -11,6 +11,7 @@ import av
 
 from service.media.errors import DecodeError
 from service.media.pixels import decode_video_frame
+from service.media.video import decoder_bytes
 from service.metrics import Transport
 from service.problems import ProblemError
 from service.sessions.budget import BYTES_PER_PIXEL, Claim, Share
@@ -25,13 +26,6 @@ _MAX_BACKLOG_BYTES = 8_000_000
 
 class DecoderMemoryError(ProblemError):
     """There is no room for the pictures that a stream's decoder would keep."""
-
-
-def decoder_bytes(decoder: av.VideoCodecContext) -> int:
-    """The pictures that later ones refer to or overtake, a few in use, and their motion vectors."""
-    pictures = decoder.refs + decoder.reorder_depth + 4
-    bits = decoder.format.padded_bits_per_pixel if decoder.format else 0
-    return pictures * decoder.width * decoder.height * (bits + 5) // 8
 
 
 class _Encoded(NamedTuple):

@@ -23,9 +23,10 @@ from steadyface_client import (
     UnavailableError,
 )
 
+from benchmarks.load.cameras import running_camera, write_clip
 from tests.clients.faulty_link import LOSE_REPLY, faulty_link
 from tests.samples import CARPHONE, HOPPER, frames_of
-from tests.servers import free_port, running_server
+from tests.servers import eventually, free_port, need, running_server
 from tracker import Tracker
 
 FRAME = frames_of(CARPHONE)[0]
@@ -73,6 +74,18 @@ def client(connect, server, key):
     return connect(server.url, key)
 
 
+@pytest.fixture(scope="module")
+def camera_server(tmp_path_factory):
+    need("mediamtx"), need("ffmpeg")
+    clip, port = tmp_path_factory.mktemp("camera") / "clip.mp4", free_port()
+    write_clip(clip, frames_of(CARPHONE))
+    with (
+        running_camera(clip, port) as url,
+        running_server("--allowed-sources", f"127.0.0.1:{port}") as server,
+    ):
+        yield server, url
+
+
 @pytest.fixture
 def link(server):
     with faulty_link(server) as link:
@@ -90,6 +103,30 @@ def test_arrays_give_the_results_of_the_python_call(client):
             assert face.pose.yaw == pytest.approx(expected.pose.yaw, abs=0.02)
             assert face.box.height == pytest.approx(expected.box.height, abs=0.02)
         assert session.info().result == result
+
+
+def test_a_video_gives_a_result_for_each_frame_and_raises_where_it_is_damaged(client, tmp_path):
+    write_clip(path := tmp_path / "clip.mkv", frames_of(CARPHONE))
+    results = list(client.track_video(path, min_face_px=30))
+    assert [result.frame for result in results] == list(range(120))
+    assert results[-1].faces[0].id == 1
+    damaged = client.track_video(path.read_bytes()[: path.stat().st_size // 3], min_face_px=30)
+    assert next(damaged) == results[0]
+    with pytest.raises(RequestError, match="damaged"):
+        list(damaged)
+
+
+def test_a_session_reads_a_camera(connect, camera_server):
+    server, url = camera_server
+    with connect(server.url).session() as session:
+        with pytest.raises(AccessError, match="STEADYFACE_ALLOWED_SOURCES"):
+            session.connect_source(f"rtsp://127.0.0.1:{server.port}/")
+        assert session.connect_source(url).state == "connecting"
+        assert eventually(lambda: session.info().result, 60).faces
+        assert session.source().state == "live"
+        session.disconnect_source()
+        with pytest.raises(RequestError, match="no camera"):
+            session.source()
 
 
 def test_every_kind_of_frame(client):

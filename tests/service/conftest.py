@@ -29,7 +29,7 @@ def server():
 @pytest.fixture(scope="session")
 def slow_server():
     """A tracker that takes 100 ms a frame, behind short queues."""
-    flags = "--threads 2 --max-waiting 8 --max-waiting-per-session 3"
+    flags = "--threads 2 --max-waiting 8 --max-waiting-per-session 3 --max-videos 2"
     with running_server(*flags.split(), command=SERVE_SLOWLY) as server:
         yield server
 

@@ -1,14 +1,13 @@
 import json
 import re
 import ssl
-import subprocess
 
 import httpx
 import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
-from tests.servers import eventually, need, running_server
+from tests.servers import eventually, make_certificate, running_server
 from tests.service.talk import (
     ALICE,
     ALICE_NEXT,
@@ -42,6 +41,7 @@ OWNER_REQUESTS = [
     ("GET", "/v1/sessions"),
     ("PUT", "/v1/sessions/name"),
     ("POST", "/v1/faces"),
+    ("POST", "/v1/videos"),
     ("GET", "/metrics"),
 ]
 
@@ -173,10 +173,7 @@ def test_with_no_key_other_sites_and_other_names_are_refused(server, client, ses
 
 @pytest.mark.anyio
 async def test_beyond_loopback_a_key_is_made_up_and_shown_once_and_tls_works(tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([need("openssl"), *request.split(), *names], check=True, capture_output=True)
+    certificate, key = make_certificate(tmp_path)
     flags = ["--host", "0.0.0.0", "--tls-certificate", str(certificate), "--tls-key", str(key)]
     trust = ssl.create_default_context(cafile=certificate)
     with (

@@ -5,12 +5,12 @@ import schemathesis
 
 from tests.service.talk import BOB, client_of, jpeg, new_session
 
-# Random bytes fit the schema of an image or an offer, and yet are rightly refused.
+# Random bytes fit the schema of an image, an offer or a URL, and yet are rightly refused.
 CONFIG = """
 hooks = "hooks.py"
 
 [checks.positive_data_acceptance]
-expected-statuses = ["2xx", "400", "404", "413", "415", "422"]
+expected-statuses = ["2xx", "400", "403", "404", "413", "415", "422"]
 
 [parameters]
 "path.id" = "{id}"

@@ -30,6 +30,7 @@ def test_the_defaults_are_local_and_call_nobody():
     settings = settings_from("")
     assert settings.on_loopback
     assert not (settings.open or settings.ice_servers or settings.cors_origins)
+    assert not settings.allowed_sources
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,8 @@ def test_the_defaults_are_local_and_call_nobody():
         ("--udp-ports 9-5", "50000-50019"),
         ("--announced-address example.org", "--announced-address"),
         ("--cors-origins https://a.example/page", "https://a.example,"),
+        ("--allowed-sources 10.1.0.0/16", "10.1.0.0/16:554"),
+        ("--allowed-sources rtsp://a:hunter2@camera:554", "a network, and a port"),
         ("--models /no/such/folder", "--models"),
         ("--api-keys a:b:hunter2", "owner:key"),
         ("--api-keys hunter2:", "owner:key"),

@@ -12,7 +12,16 @@ from steadyface_client.errors import (
     SteadyfaceError,
     UnavailableError,
 )
-from steadyface_client.results import Box, Face, Openness, Options, Pose, Result, SessionInfo
+from steadyface_client.results import (
+    Box,
+    Face,
+    Openness,
+    Options,
+    Pose,
+    Result,
+    SessionInfo,
+    SourceInfo,
+)
 
 __all__ = [
     "AccessError",
@@ -29,6 +38,7 @@ __all__ = [
     "Session",
     "SessionExpiredError",
     "SessionInfo",
+    "SourceInfo",
     "SteadyfaceError",
     "UnavailableError",
 ]

@@ -10,9 +10,9 @@ from typing import Any, Self, Unpack
 import httpx
 
 from steadyface_client import calls
-from steadyface_client.errors import SessionExpiredError
-from steadyface_client.frames import Frame, PixelFormat
-from steadyface_client.results import Options, Result, SessionInfo
+from steadyface_client.errors import SessionExpiredError, breaks_as_unavailable
+from steadyface_client.frames import File, Frame, PixelFormat
+from steadyface_client.results import Options, Result, SessionInfo, SourceInfo
 from steadyface_client.retries import RECONNECT_PAUSE_S, Retries
 
 
@@ -41,6 +41,15 @@ class AsyncClient:
 
     async def find_faces(self, image: Frame, *, pixels: PixelFormat | None = None) -> Result:
         return await self._call(calls.find_faces(image, pixels))
+
+    async def track_video(
+        self, video: File, **options: Unpack[Options]
+    ) -> AsyncGenerator[Result, None]:
+        response = await self._send(calls.track_video(video, options), stream=True)
+        async with aclosing(response):
+            with breaks_as_unavailable():
+                async for line in response.aiter_lines():
+                    yield calls.video_result(line)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -88,6 +97,15 @@ class AsyncSession:
 
     async def info(self) -> SessionInfo:
         return await self._client._call(calls.describe(self.id))
+
+    async def connect_source(self, url: str) -> SourceInfo:
+        return await self._client._call(calls.connect_source(self.id, url))
+
+    async def source(self) -> SourceInfo:
+        return await self._client._call(calls.describe_source(self.id))
+
+    async def disconnect_source(self) -> None:
+        await self._client._call(calls.disconnect_source(self.id))
 
     async def events(self) -> AsyncGenerator[Result, None]:
         response = await self._client._send(calls.events(self.id), stream=True)

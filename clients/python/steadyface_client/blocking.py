@@ -10,9 +10,9 @@ from typing import Any, Self, Unpack
 import httpx
 
 from steadyface_client import calls
-from steadyface_client.errors import SessionExpiredError
-from steadyface_client.frames import Frame, PixelFormat
-from steadyface_client.results import Options, Result, SessionInfo
+from steadyface_client.errors import SessionExpiredError, breaks_as_unavailable
+from steadyface_client.frames import File, Frame, PixelFormat
+from steadyface_client.results import Options, Result, SessionInfo, SourceInfo
 from steadyface_client.retries import RECONNECT_PAUSE_S, Retries
 
 
@@ -46,6 +46,12 @@ class Client:
     def find_faces(self, image: Frame, *, pixels: PixelFormat | None = None) -> Result:
         """Every face in a still image."""
         return self._call(calls.find_faces(image, pixels))
+
+    def track_video(self, video: File, **options: Unpack[Options]) -> Generator[Result, None, None]:
+        """Each frame's result, as it is made. `video` is a video file's bytes or path."""
+        response = self._send(calls.track_video(video, options), stream=True)
+        with closing(response), breaks_as_unavailable():
+            yield from map(calls.video_result, response.iter_lines())
 
     def close(self) -> None:
         self._http.close()
@@ -99,6 +105,16 @@ class Session:
 
     def info(self) -> SessionInfo:
         return self._client._call(calls.describe(self.id))
+
+    def connect_source(self, url: str) -> SourceInfo:
+        """Have the service read this RTSP camera. The results come from `events`."""
+        return self._client._call(calls.connect_source(self.id, url))
+
+    def source(self) -> SourceInfo:
+        return self._client._call(calls.describe_source(self.id))
+
+    def disconnect_source(self) -> None:
+        self._client._call(calls.disconnect_source(self.id))
 
     def events(self) -> Generator[Result, None, None]:
         """Each result from now on, whoever sends the frames, until the session ends."""

@@ -9,14 +9,17 @@ from urllib.parse import quote
 
 import httpx
 
-from steadyface_client.frames import Frame, PixelFormat, encode_frame
+from steadyface_client.errors import error_for
+from steadyface_client.frames import File, Frame, PixelFormat, encode_frame, read_file
 from steadyface_client.results import (
     Box,
     Options,
     Result,
     SessionInfo,
+    SourceInfo,
     parse_result,
     parse_session,
+    parse_source,
 )
 
 Reply = TypeVar("Reply")
@@ -69,6 +72,18 @@ def find_faces(image: Frame, pixels: PixelFormat | None) -> Call[Result]:
     return Call("POST", "/v1/faces", parse_result, {"content": body, "params": query})
 
 
+def track_video(video: File, options: Options) -> Call[None]:
+    return Call("POST", "/v1/videos", _nothing, {"content": read_file(video), "params": options})
+
+
+def video_result(line: str) -> Result:
+    """Raises the problem that ends the results of a damaged video."""
+    document = json.loads(line)
+    if "detail" in document:
+        raise error_for(document["status"], document["detail"])
+    return parse_result(document)
+
+
 def track(
     session_id: str, frame: Frame, timestamp_ms: float | None, pixels: PixelFormat | None
 ) -> Call[Result]:
@@ -85,6 +100,19 @@ def follow(session_id: str, box: Sequence[float]) -> Call[None]:
 
 def configure(session_id: str, options: Options) -> Call[None]:
     return _on(session_id, "PATCH", _nothing, json=options)
+
+
+def connect_source(session_id: str, url: str) -> Call[SourceInfo]:
+    return _on(session_id, "PUT /source", parse_source, json={"url": url})
+
+
+def describe_source(session_id: str) -> Call[SourceInfo]:
+    """Its 404 may mean only that there is no camera, and so is left to explain itself."""
+    return Call("GET", f"{_session_path(session_id)}/source", parse_source)
+
+
+def disconnect_source(session_id: str) -> Call[None]:
+    return _on(session_id, "DELETE /source", _nothing)
 
 
 def describe(session_id: str) -> Call[SessionInfo]:

@@ -17,7 +17,12 @@ class Array(Protocol):
     def tobytes(self) -> bytes: ...
 
 
-Frame: TypeAlias = bytes | bytearray | memoryview | str | PathLike[str] | Array
+File: TypeAlias = bytes | bytearray | memoryview | str | PathLike[str]
+Frame: TypeAlias = File | Array
+
+
+def read_file(file: File) -> bytes:
+    return Path(file).read_bytes() if isinstance(file, str | PathLike) else bytes(file)
 
 
 def encode_frame(frame: Frame, pixels: PixelFormat | None) -> tuple[bytes, dict[str, object]]:
@@ -25,7 +30,7 @@ def encode_frame(frame: Frame, pixels: PixelFormat | None) -> tuple[bytes, dict[
     if isinstance(frame, bytes | bytearray | memoryview | str | PathLike):
         if pixels:
             raise TypeError("pixels describes an array; give raw pixels as one, with their shape")
-        return Path(frame).read_bytes() if isinstance(frame, str | PathLike) else bytes(frame), {}
+        return read_file(frame), {}
     if not (hasattr(frame, "shape") and hasattr(frame, "tobytes")):
         raise TypeError(
             f"a frame is an image's bytes, a path or a numpy array; got {type(frame).__name__}"

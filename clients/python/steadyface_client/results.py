@@ -67,6 +67,21 @@ class SessionInfo:
     """The latest one, if a frame has come."""
 
 
+@dataclass(frozen=True, slots=True)
+class SourceInfo:
+    """The camera that the service reads into a session."""
+
+    url: str
+    """Less its password."""
+    state: Literal["connecting", "live", "retrying"]
+    error: str | None
+    """Why the last connection failed or ended."""
+
+
+def parse_source(document: Any) -> SourceInfo:
+    return SourceInfo(document["url"], document["state"], document["error"])
+
+
 def parse_result(document: Any) -> Result:
     numbers = (document[name] for name in ("frame", "timestamp_ms", "width", "height"))
     frame, timestamp_ms, width, height = numbers

@@ -6,11 +6,10 @@ import time
 import httpx
 
 from steadyface_client.errors import (
-    AccessError,
-    RequestError,
     SessionExpiredError,
     SteadyfaceError,
     UnavailableError,
+    error_for,
 )
 
 # Too busy, or a proxy whose replica has just gone.
@@ -64,8 +63,4 @@ class Retries:
             return SessionExpiredError(
                 f"session {self._session_id!r} has expired or was deleted; open a new one", status
             )
-        if status in (401, 403):
-            return AccessError(detail, status)
-        if status in _PASSING_STATUSES or status >= 500:
-            return UnavailableError(detail, status)
-        return RequestError(detail, status)
+        return error_for(status, detail)

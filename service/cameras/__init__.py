@@ -1,0 +1,1 @@
+"""RTSP cameras that the server reads into sessions."""
