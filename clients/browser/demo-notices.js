@@ -1,4 +1,4 @@
-// What went wrong, and what to do about it.
+// What went wrong, and what to do about it. `offer` is the id of the controls that go with it.
 
 export const INSECURE_ORIGIN = {
   title: "The camera needs a secure address",
@@ -10,6 +10,11 @@ export const INSECURE_ORIGIN = {
 export const UNPLAYABLE_FILE = {
   title: "This browser cannot play that file",
   text: "Choose an MP4 (H.264) or WebM video, or run steadyface track on it.",
+};
+
+export const DAMAGED_FILE = {
+  title: "The file is damaged",
+  text: "The browser cannot play it beyond this point. steadyface track reads past the damage.",
 };
 
 export const CAMERA_GONE = {
@@ -35,11 +40,21 @@ export function cameraNotice(error) {
   return CAMERA_FAULTS[error.name] ?? { title: "The camera did not start", text: error.message };
 }
 
-export function serviceNotice(error, hadKey) {
-  if (error.status !== 401) return { title: "The server refused", text: error.message };
+/** What to say of a stream's status, if anything. */
+export function serviceNotice({ state, error }, hadKey) {
+  if (state === "reconnecting") {
+    const title = error.status === 503 ? "The server is full" : "The server does not answer";
+    return { title, text: `${sentence(error.message)} This page keeps trying.`, offer: null };
+  }
+  if (state !== "failed") return null;
+  if (error.status !== 401) {
+    return { title: "Not connected", text: sentence(error.message), offer: "reconnect" };
+  }
   return {
     title: hadKey ? "The server does not know this key" : "This server needs a key",
     text: "Open the link that it printed when it started, or enter a key from STEADYFACE_API_KEYS.",
-    asksForKey: true,
+    offer: "key-form",
   };
 }
+
+const sentence = (text) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");

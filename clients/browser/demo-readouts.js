@@ -6,22 +6,26 @@ const STATE_NAMES = {
   connecting: "Connecting",
   reconnecting: "Reconnecting",
   failed: "Not connected",
+  waiting: "No video",
   stopped: "No video",
 };
 const TRANSPORT_NAMES = { webrtc: "WebRTC", websocket: "WebSocket" };
 const REFRESH_MS = 500; // figures that change faster cannot be read
+const HINT_MS = 4000;
+const USUAL_HINT = byId("hint").textContent;
 
+let hintTimer;
 let delays = [];
 let since = 0;
 
-export function showStatus({ state, transport, error }) {
+export function showStatus({ state, transport }) {
   const status = byId("status");
   status.dataset.state = state;
   status.textContent = STATE_NAMES[state] ?? `Live · ${TRANSPORT_NAMES[transport]}`;
-  status.title = error?.message ?? "";
   [delays, since] = [[], performance.now()];
   for (const id of ["rate", "delay", "count"]) byId(id).textContent = "–";
-  showFace(null);
+  showFace(null, null);
+  byId("face-name").textContent = "Not tracking"; // "No face" would be a claim about the picture.
 }
 
 export function showFigures({ result, delayMs, dropped }) {
@@ -35,25 +39,36 @@ export function showFigures({ result, delayMs, dropped }) {
   [delays, since] = [[], performance.now()];
 }
 
-export function showFace(face) {
-  byId("face-name").textContent = face ? `Face ${face.id}` : "No face";
-  byId("face-state").textContent = byId("face-state").dataset.state = face?.state ?? "";
+/** With an id but no face, that face is out of sight. */
+export function showFace(face, id) {
+  byId("face-name").textContent = id === null ? "No face" : `Face ${id}`;
+  const state = face?.state ?? (id === null ? "" : "out of sight");
+  byId("face-state").textContent = byId("face-state").dataset.state = state;
   for (const angle of ["yaw", "pitch", "roll"]) {
     byId(angle).textContent = face?.pose ? `${Math.round(face.pose[angle])}°` : "–";
   }
   for (const part of ["left_eye", "right_eye", "mouth"]) {
     byId(part).value = face?.openness?.[part] ?? 0;
+    // An empty bar would say that a hidden eye is shut.
+    byId(part).hidden = face?.openness?.[part] === null;
   }
   byId("confidence").value = face?.confidence ?? 0;
+}
+
+export function showHint(text) {
+  byId("hint").textContent = text;
+  clearTimeout(hintTimer);
+  hintTimer = setTimeout(() => (byId("hint").textContent = USUAL_HINT), HINT_MS);
 }
 
 /** Covers the video with an explanation, or uncovers it. */
 export function showNotice(notice) {
   byId("notice").hidden = !notice;
   if (!notice) return;
-  byId("notice-title").textContent = notice.title;
-  byId("notice-text").textContent = notice.text;
-  byId("key-form").hidden = !notice.asksForKey;
-  byId("notice-actions").hidden = Boolean(notice.asksForKey);
-  if (notice.asksForKey) byId("key").focus();
+  const { title, text, offer = "sources" } = notice;
+  // A screen reader would read out each repeat.
+  if (byId("notice-text").textContent !== text) byId("notice-text").textContent = text;
+  if (byId("notice-title").textContent !== title) byId("notice-title").textContent = title;
+  for (const id of ["sources", "key-form", "reconnect"]) byId(id).hidden = id !== offer;
+  if (offer === "key-form") byId("key").focus();
 }

@@ -1,10 +1,19 @@
 // What the demo's <video> plays: a camera or a file.
 
-import { CAMERA_GONE, INSECURE_ORIGIN, UNPLAYABLE_FILE, cameraNotice } from "./demo-notices.js";
+import {
+  CAMERA_GONE,
+  DAMAGED_FILE,
+  INSECURE_ORIGIN,
+  UNPLAYABLE_FILE,
+  cameraNotice,
+} from "./demo-notices.js";
+import { cameraOf } from "./video.js";
 
 const CAMERA = { width: { ideal: 1280 }, height: { ideal: 720 }, frameRate: { ideal: 30 } };
 
 export class Source {
+  isOpen = false;
+  fileName = null;
   #video;
   #onFault;
   #turn = 0; // a choice that is slow to open must not replace a later one
@@ -15,7 +24,7 @@ export class Source {
   }
 
   get cameraId() {
-    return this.#video.srcObject?.getVideoTracks()[0].getSettings().deviceId;
+    return this.isOpen ? cameraOf(this.#video)?.getSettings().deviceId : undefined;
   }
 
   /** Gives whether the camera now plays. */
@@ -33,7 +42,7 @@ export class Source {
       track.onended = () => this.#fail(turn, CAMERA_GONE);
       this.#video.srcObject = camera;
       await this.#video.play();
-      return true;
+      return this.#open(turn);
     } catch (error) {
       return this.#fail(turn, cameraNotice(error));
     }
@@ -43,16 +52,26 @@ export class Source {
   async playFile(file) {
     const turn = this.#release();
     this.#video.src = URL.createObjectURL(file);
+    this.fileName = file.name;
     try {
       await this.#video.play();
-      return this.#video.videoWidth > 0 || this.#fail(turn, UNPLAYABLE_FILE);
+      if (!this.#video.videoWidth) return this.#fail(turn, UNPLAYABLE_FILE);
+      return this.#open(turn);
     } catch {
       return this.#fail(turn, UNPLAYABLE_FILE);
     }
   }
 
+  #open(turn) {
+    if (turn !== this.#turn) return false;
+    this.#video.onerror = () => this.#fail(turn, DAMAGED_FILE);
+    this.isOpen = true;
+    return true;
+  }
+
   #release() {
     const video = this.#video;
+    [this.isOpen, this.fileName] = [false, null];
     video.srcObject?.getTracks().forEach((track) => track.stop());
     URL.revokeObjectURL(video.src);
     video.removeAttribute("src");
@@ -61,7 +80,9 @@ export class Source {
   }
 
   #fail(turn, notice) {
-    if (turn === this.#turn) this.#onFault(notice);
+    if (turn !== this.#turn) return false;
+    this.isOpen = false;
+    this.#onFault(notice);
     return false;
   }
 }

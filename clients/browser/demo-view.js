@@ -1,6 +1,6 @@
 // Draws a frame and its faces: green with points while tracked, dashed amber while coasting.
 
-const COLOURS = { tracked: "#3ce6a0", coasting: "#ffb428", ink: "#06140f" };
+const COLOURS = { tracked: "#3ce6a0", coasting: "#ffb428", marked: "#ff7ae0", ink: "#06140f" };
 const AXIS_COLOURS = ["#ff6b6b", "#ffe066", "#5cb8ff"];
 
 // Runs of iBUG points: the jaw, brows and nose, then the closed eyes and lips.
@@ -18,7 +18,8 @@ export class View {
     this.#pen = canvas.getContext("2d", { alpha: false });
   }
 
-  draw(image, result, layers) {
+  /** `marked` is the face, if any, to point out as the one that the panel describes. */
+  draw(image, result, layers, marked) {
     const canvas = this.#canvas;
     const width = Math.round(canvas.clientWidth * devicePixelRatio);
     const height = Math.round(canvas.clientHeight * devicePixelRatio);
@@ -43,6 +44,7 @@ export class View {
       if (face.landmarks && layers.axes) drawAxes(pen, face, unit);
       if (layers.box || !face.landmarks) drawBox(pen, face, unit, layers.mirror);
     }
+    if (marked) drawCorners(pen, marked.box, unit);
   }
 
   /** Where a click fell, in the result's pixels. */
@@ -108,6 +110,19 @@ function drawBox(pen, { id, state, box }, unit, isMirrored) {
   pen.fillStyle = COLOURS.ink;
   pen.fillText(label, 8, -11);
   pen.restore();
+}
+
+function drawCorners(pen, { x, y, width, height }, unit) {
+  const [gap, arm] = [3 * unit, 0.2 * width];
+  pen.beginPath();
+  for (const [cornerX, armX] of [[x - gap, arm], [x + width + gap, -arm]]) {
+    for (const [cornerY, armY] of [[y - gap, arm], [y + height + gap, -arm]]) {
+      pen.moveTo(cornerX + armX, cornerY);
+      pen.lineTo(cornerX, cornerY);
+      pen.lineTo(cornerX, cornerY + armY);
+    }
+  }
+  stroke(pen, COLOURS.marked, 4 * unit);
 }
 
 function stroke(pen, strokeStyle, lineWidth) {

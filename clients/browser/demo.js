@@ -1,7 +1,9 @@
 // The demo page: joins its controls, its video and a FaceStream.
 
 import { serviceNotice } from "./demo-notices.js";
-import { byId, showFace, showFigures, showNotice, showStatus } from "./demo-readouts.js";
+import { connectPlayer } from "./demo-player.js";
+import { byId, showFace, showFigures, showHint, showNotice, showStatus } from "./demo-readouts.js";
+import { Selection, faceAt } from "./demo-selection.js";
 import { Source } from "./demo-source.js";
 import { View } from "./demo-view.js";
 import { paint } from "./frames.js";
@@ -12,93 +14,95 @@ const view = new View(byId("view"));
 const source = new Source(video, (notice) => {
   stream?.stop();
   showNotice(notice);
+  listSources();
 });
-const HINT = byId("hint").textContent;
+const checked = (name) => document.querySelector(`[name=${name}]:checked`).value;
 
 let stream = null;
 let latest = null; // result
-let chosen = null; // the box of the face that the panel describes
+let selection = new Selection();
 
 function connect() {
   stream?.stop();
   const key = sessionStorage.getItem("key");
-  stream = new FaceStream(video, { key, options: chosenOptions() });
-  showNotice(null);
-  showStatus(stream.status);
-  stream.addEventListener("status", ({ detail: status }) => {
+  const transport = checked("transport");
+  stream = new FaceStream(video, { key, transport, options: chosenOptions() });
+  const onStatus = (status) => {
+    [latest, selection] = [null, new Selection()]; // A new session numbers its faces anew.
     showStatus(status);
-    if (status.state === "failed") showNotice(serviceNotice(status.error, Boolean(key)));
-  });
-  stream.addEventListener("problem", ({ detail }) => hint(detail.detail));
+    if (status.state !== "stopped") showNotice(serviceNotice(status, Boolean(key)));
+  };
+  onStatus(stream.status);
+  stream.addEventListener("status", ({ detail }) => onStatus(detail));
+  stream.addEventListener("problem", ({ detail }) => showHint(detail.detail));
   stream.addEventListener("frame", ({ detail: frame }) => {
     latest = frame.result;
+    const face = selection.update(latest.faces);
     const layers = [...byId("layers").elements].map(({ name, checked }) => [name, checked]);
-    view.draw(frame.image, latest, Object.fromEntries(layers));
-    const face = chosen ? nearest(latest.faces, centre(chosen)) : latest.faces[0];
-    chosen = face?.box ?? chosen;
-    showFace(face);
+    const marked = selection.isChosen || latest.faces.length > 1 ? face : null;
+    view.draw(frame.image, latest, Object.fromEntries(layers), marked);
+    showFace(face, selection.id);
     showFigures(frame);
   });
 }
 
 function chosenOptions() {
-  const value = (name) => document.querySelector(`[name=${name}]:checked`).value;
-  return { method: value("method"), max_faces: Number(value("max_faces")) };
+  const [max_faces, smoothing] = [Number(checked("max_faces")), byId("smoothing").valueAsNumber];
+  return { method: checked("method"), max_faces, smoothing };
 }
 
-async function useCamera(deviceId) {
-  stream?.stop();
-  if (!(await source.playCamera(deviceId))) return;
-  byId("mirror").checked = true;
-  connect();
-  await listCameras();
+async function changeOptions() {
+  if (!stream || ["stopped", "failed"].includes(stream.status.state)) return;
+  // With less room the service keeps the largest faces, which the chosen one may not be among.
+  const chosen = selection.isChosen && { box: selection.box, id: selection.id };
+  await stream.configure(chosenOptions());
+  if (chosen && latest) await follow(chosen);
 }
 
-async function useFile(file) {
-  stream?.stop();
-  if (!(await source.playFile(file))) return;
-  byId("mirror").checked = false;
-  connect();
-  await listCameras(new Option(file.name, "", true, true));
-}
-
-async function listCameras(...others) {
-  const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
-  const cameras = devices
-    .filter(({ kind }) => kind === "videoinput")
-    .map(({ label, deviceId }, index) => {
-      return new Option(label || `Camera ${index + 1}`, deviceId, false, deviceId === source.cameraId);
-    });
-  for (const option of others) option.disabled = true;
-  byId("camera").replaceChildren(...others, ...cameras);
+async function follow({ box, id }) {
+  await stream.follow(box);
+  selection.choose(box, id);
 }
 
 /** Follows the face that `pick` takes from all in the picture, tracked so far or not. */
-async function follow(pick) {
-  if (stream?.status.state !== "live" || !latest) return;
+async function followAny(pick) {
+  if (!latest) return;
   const still = new OffscreenCanvas(1, 1);
   paint(still, video, [latest.width, latest.height]);
-  try {
-    const { faces } = await stream.findFaces(await still.convertToBlob({ type: "image/jpeg" }));
-    const face = pick(faces);
-    if (!face) return hint("no face was found there");
-    await stream.follow(face.box);
-    chosen = face.box;
-  } catch (error) {
-    hint(error.message);
+  const { faces } = await stream.findFaces(await still.convertToBlob({ type: "image/jpeg" }));
+  const face = pick(faces);
+  if (face) await follow({ box: face.box });
+  else showHint("no face was found there");
+}
+
+async function use(play, isMirrored) {
+  stream?.stop();
+  if (!(await play())) return;
+  byId("mirror").checked = isMirrored;
+  connect();
+  await listSources();
+}
+
+const useCamera = (deviceId) => use(() => source.playCamera(deviceId), true);
+const reconnect = () => source.isOpen && connect();
+const orHint = (action) => (event) => action(event).catch((error) => showHint(error.message));
+
+async function listSources() {
+  byId("player").hidden = !(source.isOpen && source.fileName);
+  const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
+  const options = devices
+    .filter(({ kind }) => kind === "videoinput")
+    .map(({ label, deviceId }, index) => {
+      const isPlaying = deviceId === source.cameraId;
+      return new Option(label || `Camera ${index + 1}`, deviceId, false, isPlaying);
+    });
+  // While no camera plays, none may be the selected option, or choosing it would be no change.
+  if (!options.some(({ selected }) => selected)) {
+    const label = source.fileName ?? (options.length ? "Choose a camera" : "No camera");
+    options.unshift(Object.assign(new Option(label, "", true, true), { disabled: true }));
   }
+  byId("camera").replaceChildren(...options);
 }
-
-let hintTimer;
-function hint(text) {
-  byId("hint").textContent = text;
-  clearTimeout(hintTimer);
-  hintTimer = setTimeout(() => (byId("hint").textContent = HINT), 4000);
-}
-
-const centre = ({ x, y, width, height }) => ({ x: x + width / 2, y: y + height / 2 });
-const distance = ({ box }, { x, y }) => Math.hypot(centre(box).x - x, centre(box).y - y);
-const nearest = (faces, to) => faces.toSorted((a, b) => distance(a, to) - distance(b, to))[0];
 
 /** The link that the server prints carries its key. It is moved out of sight and of history. */
 function takeKeyFromLink() {
@@ -109,21 +113,20 @@ function takeKeyFromLink() {
   return true;
 }
 
-byId("view").onclick = (event) => {
+connectPlayer(video);
+byId("view").onclick = orHint((event) => {
   const point = view.locate(event);
-  follow((faces) => nearest(faces.filter((face) => distance(face, point) < face.box.height), point));
-};
-byId("next-face").onclick = () =>
-  follow((faces) => {
-    faces.sort((a, b) => a.box.x - b.box.x);
-    const current = chosen ? faces.indexOf(nearest(faces, centre(chosen))) : -1;
-    return faces[(current + 1) % faces.length];
-  });
-byId("options").onchange = () => stream?.configure(chosenOptions()).catch((e) => hint(e.message));
+  const shown = faceAt(latest?.faces ?? [], point);
+  return shown ? follow(shown) : followAny((faces) => faceAt(faces, point, 1));
+});
+byId("next-face").onclick = orHint(() => followAny((faces) => selection.nextOf(faces)));
+byId("options").onchange = orHint(changeOptions);
+byId("transport").onchange = byId("reconnect").onclick = reconnect;
 byId("camera").onchange = ({ target }) => useCamera(target.value);
-byId("retry").onclick = () => useCamera();
+byId("use-camera").onclick = () => useCamera();
 byId("file").onchange = ({ target }) => {
-  if (target.files.length) useFile(target.files[0]);
+  const [file] = target.files;
+  if (file) use(() => source.playFile(file), false);
   target.value = "";
 };
 for (const button of document.querySelectorAll(".choose-file")) {
@@ -135,8 +138,12 @@ byId("key-form").onsubmit = (event) => {
   byId("key").value = "";
   connect();
 };
-window.onhashchange = () => takeKeyFromLink() && !video.paused && connect();
-window.onpagehide = () => stream?.stop();
+video.onresize = () => {
+  if (!video.videoWidth) return;
+  byId("stage").style.setProperty("--shape", video.videoWidth / video.videoHeight);
+};
+navigator.mediaDevices?.addEventListener("devicechange", listSources);
+window.onhashchange = () => takeKeyFromLink() && reconnect();
 window.onpageshow = () => {
   takeKeyFromLink();
   useCamera();

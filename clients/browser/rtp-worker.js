@@ -1,12 +1,14 @@
-// Passes encoded frames on unchanged, and tells the page the RTP timestamp of each, and when.
+// Passes encoded frames on unchanged, and gives the page a copy of each with its RTP timestamp.
 
 self.onrtctransform = ({ transformer: { readable, writable } }) => {
-  const tell = new TransformStream({
+  const copy = new TransformStream({
     transform(frame, controller) {
       const rtpTimestamp = frame.getMetadata().rtpTimestamp ?? frame.timestamp;
+      const data = frame.data.slice();
+      self.postMessage({ rtpTimestamp, type: frame.type, data }, [data]);
       controller.enqueue(frame);
-      self.postMessage({ rtpTimestamp, workerTime: performance.now() });
     },
   });
-  readable.pipeThrough(tell).pipeTo(writable);
+  readable.pipeThrough(copy).pipeTo(writable).catch(() => {}); // It ends with the connection.
 };
+self.postMessage("ready");

@@ -1,127 +1,150 @@
-// One session of the service, over HTTP. It is made again when a restart has lost it.
+// One session of the service. It is made again when a restart has lost it.
 
-const TIMEOUT_MS = 10_000;
+import { iceServersIn } from "./ice-servers.js";
+import { Service } from "./service.js";
 
-export class ServiceError extends Error {
-  name = "ServiceError";
-
-  constructor(detail, status, retryAfterMs = 0) {
-    super(detail);
-    this.status = status;
-    this.retryAfterMs = retryAfterMs;
-    /** Whether asking again would get the same answer. */
-    this.isFinal = status < 500 && status !== 408 && status !== 429;
-  }
-}
+// After a restart with other keys, the old token is refused before it can be looked up.
+const isLost = (error) => error.status === 401 || error.status === 404;
 
 export class Session {
-  #base;
+  #service;
   #key;
   #token;
   #isOurs;
-  #options;
+  #onProblem;
+  #options; // those that the service has accepted, or that the page began with
+  #unsent = {}; // those that were given while the service was away
+  #lastCall = Promise.resolve();
+  #whyClosed = null;
 
-  constructor({ url = new URL("..", import.meta.url), key, session, options = {} }) {
-    this.#base = new URL(String(url).replace(/\/?$/, "/"), location.href);
+  constructor({ url, key, session, options = {} }, onProblem) {
+    const isText = (value) => typeof value === "string" && value !== "";
+    if (session != null && !(isText(session.id) && isText(session.token ?? "none"))) {
+      throw new TypeError("session must be the { id, token } that POST /v1/sessions gave");
+    }
+    if (key != null && typeof key !== "string") throw new TypeError("key must be a string");
+    this.#service = new Service(url);
     this.#key = key;
     this.#isOurs = !session;
     this.id = session?.id ?? null;
     this.#token = session?.token;
     this.#options = options;
+    this.#onProblem = onProblem;
   }
 
   /** Afterwards the session exists, with our options in force. */
-  async ensure() {
-    try {
-      if (this.id !== null) return await this.#request("PATCH", "", this.#options);
-    } catch (error) {
-      // After a restart with other keys, the old token is refused before it can be looked up.
-      if (!this.#isOurs || ![401, 404].includes(error.status)) throw error;
-      this.id = null;
-    }
-    const options = this.#options;
-    const reply = await this.#fetch("POST", "v1/sessions", this.#key, options);
-    ({ id: this.id, token: this.#token } = await reply.json());
-    if (options !== this.#options) await this.ensure();
+  ensure() {
+    return this.#inTurn(() => this.#open());
   }
 
-  async configure(options) {
-    const before = this.#options;
-    this.#options = { ...before, ...options };
-    try {
-      if (this.id !== null) await this.#request("PATCH", "", options);
-    } catch (error) {
-      // Unless they were refused, the options are put in force on reconnecting.
-      if (!error.isFinal || error.status === 404) return;
-      this.#options = before;
-      throw error;
-    }
+  configure(options) {
+    return this.#inTurn(async () => {
+      try {
+        if (this.id === null) await this.#open();
+        await this.#change(options);
+        for (const name of Object.keys(options)) delete this.#unsent[name];
+      } catch (error) {
+        const willReopen = this.#isOurs && this.id !== null && isLost(error);
+        if (error.isFinal && !willReopen) throw error;
+        Object.assign(this.#unsent, options);
+      }
+    });
   }
 
   async follow({ x, y, width, height }) {
-    await this.#request("POST", "/follow", { x, y, width, height });
+    await this.#inTurn(async () => {
+      if (this.id === null) await this.#open();
+      await this.#request("POST", "/follow", { x, y, width, height });
+    });
   }
 
   async findFaces(image) {
-    return (await this.#fetch("POST", "v1/faces", this.#key, image)).json();
+    return (await this.#service.request("POST", "v1/faces", this.#key, image)).json();
   }
 
-  /** Sends a WHIP offer. Gives the answer, and a function that hangs up. */
-  async publish(offer) {
+  /** Sends a WHIP offer. Gives the answer, the ICE servers, and a function that hangs up. */
+  async publish(offer, signal) {
     const sdp = new Blob([offer], { type: "application/sdp" });
-    const reply = await this.#request("POST", "/webrtc", sdp);
-    const path = reply.headers.get("Location").replace(/^\//, "");
-    return { answer: await reply.text(), hangUp: () => this.#delete(path) };
+    const reply = await this.#request("POST", "/webrtc", sdp, signal).catch((error) => {
+      // Another transport may do, and whether the session is lost is for `ensure` to find.
+      throw Object.assign(error, { isBlocked: error.isFinal && !isLost(error), isFinal: false });
+    });
+    const connection = reply.headers.get("Location").split("/").at(-1);
+    return {
+      answer: await reply.text(),
+      iceServers: iceServersIn(reply.headers.get("Link") ?? ""),
+      hangUp: () => this.id !== null && this.#delete(`/webrtc/${connection}`),
+    };
   }
 
   socketUrl() {
-    const url = new URL(`${this.#path()}/stream`, this.#base);
+    const url = this.#service.urlOf(`${this.#path()}/stream`);
     url.protocol = url.protocol.replace("http", "ws");
     url.searchParams.set("token", this.#token);
     return url;
   }
 
   /** A session that a backend made is that backend's to delete. */
-  close() {
+  release() {
     if (!this.#isOurs || this.id === null) return;
-    this.#delete(this.#path());
+    this.#delete("");
     this.id = null;
   }
 
-  #delete(path) {
+  /** Later calls fail with this error. */
+  close(error) {
+    this.#whyClosed = error;
+    this.release();
+  }
+
+  /** Calls reach the service in the order in which the page made them. */
+  #inTurn(call) {
+    const result = this.#lastCall.then(() => {
+      if (this.#whyClosed) throw this.#whyClosed;
+      return call();
+    });
+    this.#lastCall = result.catch(() => {});
+    return result;
+  }
+
+  async #open() {
+    try {
+      if (this.id !== null) await this.#change(this.#options);
+    } catch (error) {
+      if (!this.#isOurs || !isLost(error)) throw error;
+      this.id = null;
+    }
+    if (this.id === null) {
+      const reply = await this.#service.request("POST", "v1/sessions", this.#key, this.#options);
+      ({ id: this.id, token: this.#token } = await reply.json());
+      if (this.#whyClosed) this.release();
+    }
+    // One at a time, so that a wrong option costs neither the others nor the stream.
+    for (const [name, value] of Object.entries(this.#unsent)) {
+      await this.#change({ [name]: value }).catch((error) => {
+        if (error.status !== 422) throw error;
+        this.#onProblem({ status: error.status, detail: error.message });
+      });
+      delete this.#unsent[name];
+    }
+  }
+
+  async #change(options) {
+    await this.#request("PATCH", "", options);
+    this.#options = { ...this.#options, ...options };
+  }
+
+  #delete(suffix) {
     // What cannot be deleted is already gone, or expires.
-    this.#fetch("DELETE", path, this.#token).catch(() => {});
+    this.#request("DELETE", suffix).catch(() => {});
   }
 
   #path() {
     return `v1/sessions/${encodeURIComponent(this.id)}`;
   }
 
-  #request(method, suffix, body) {
-    return this.#fetch(method, this.#path() + suffix, this.#token, body);
+  async #request(method, suffix, body, signal) {
+    if (this.id === null) throw this.#whyClosed ?? new Error("the page was left");
+    return this.#service.request(method, this.#path() + suffix, this.#token, body, signal);
   }
-
-  async #fetch(method, path, credential, body) {
-    const isJson = body && !(body instanceof Blob);
-    const reply = await fetch(new URL(path, this.#base), {
-      method,
-      headers: {
-        ...(credential && { Authorization: `Bearer ${encodeHeader(credential)}` }),
-        ...(isJson && { "Content-Type": "application/json" }),
-      },
-      body: isJson ? JSON.stringify(body) : body,
-      keepalive: method === "DELETE", // so that it outlives a closing page
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-    if (reply.ok) return reply;
-    const problem = await reply.json().catch(() => ({}));
-    const retryAfterMs = 1000 * Number(reply.headers.get("Retry-After")) || 0;
-    const detail = problem.detail ?? `the service answered ${reply.status}`;
-    throw new ServiceError(detail, reply.status, retryAfterMs);
-  }
-}
-
-/** A mistyped key must be refused by the service, not make `fetch` throw as if the network had. */
-function encodeHeader(credential) {
-  return credential.trim().replace(/[^ -~]/g, "?");
 }

@@ -16,8 +16,8 @@ export interface TrackedFace {
   visibility: number[];
   /** Degrees, positive to the image's right, up, and clockwise. */
   pose: { yaw: number; pitch: number; roll: number };
-  /** From 0, shut, to 1. Left and right are the subject's own. */
-  openness: { left_eye: number; right_eye: number; mouth: number };
+  /** From 0, shut, to 1. Left and right are the subject's own. Null while it is hidden. */
+  openness: { left_eye: number | null; right_eye: number | null; mouth: number | null };
 }
 
 /** A face that is turned away or covered: only its box is known. */
@@ -61,8 +61,11 @@ export interface Settings {
 }
 
 export interface Status {
-  /** `failed` and `stopped` are the end. From every other state it goes on by itself. */
-  state: "connecting" | "live" | "reconnecting" | "failed" | "stopped";
+  /**
+   * `waiting` is for the video: it has not started, is damaged, or it or its camera has ended.
+   * `failed` and `stopped` are the end. From every other state it goes on by itself.
+   */
+  state: "connecting" | "live" | "waiting" | "reconnecting" | "failed" | "stopped";
   transport: Transport | null;
   error: Error | null;
 }
@@ -73,7 +76,7 @@ export interface PairedFrame {
   image: ImageBitmap;
   /** From the frame's capture to its result's arrival. */
   delayMs: number;
-  /** How many frames so far got no result. */
+  /** How many frames so far were passed over, by the service or for a page that was busy. */
   dropped: number;
 }
 
@@ -82,12 +85,15 @@ export interface FaceStreamEvents {
   result: Result;
   /** A result together with its frame, for drawing. */
   frame: PairedFrame;
-  /** A frame that the service refused. The stream goes on. */
+  /** A frame that the service refused, or an option given while it was away. It goes on. */
   problem: { status: number; detail: string };
   status: Status;
 }
 
-/** The service's refusal: 401 for a bad key or token, 404 for a session that has ended. */
+/**
+ * The service's refusal: 401 for a bad key or token, 403 for an origin that it does not list,
+ * 404 for a session that has ended, 409 for one that another publisher took, 503 when it is full.
+ */
 export class ServiceError extends Error {
   readonly status: number;
 }
@@ -103,6 +109,7 @@ export class FaceStream extends EventTarget {
   follow(box: Box): Promise<void>;
   /** Every face in a still image. A session's token is not enough for this. */
   findFaces(image: Blob): Promise<Result>;
+  /** Deletes the session, unless a backend made it. The camera is the page's to stop. */
   stop(): void;
   addEventListener<Type extends keyof FaceStreamEvents>(
     type: Type,

@@ -1,18 +1,11 @@
 // Tracks the faces in a <video> through a Steadyface service. Types are in steadyface.d.ts.
 
-import { watchFrames } from "./frames.js";
+import { TRANSPORTS, runLink } from "./link.js";
 import { Session } from "./session.js";
-import { streamByWebRtc } from "./webrtc.js";
-import { streamByWebSocket } from "./websocket.js";
+import { POLL_MS, faultOf } from "./video.js";
 
-export { ServiceError } from "./session.js";
+export { ServiceError } from "./service.js";
 
-// UDP fails silently, so a live link is given up when frames get no answer for this long.
-const TRANSPORTS = {
-  webrtc: { stream: streamByWebRtc, patienceMs: 4000 },
-  websocket: { stream: streamByWebSocket, patienceMs: 10_000 },
-};
-const FIRST_ANSWER_MS = 15_000; // a slow handshake is no reason to fall back
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 
@@ -20,7 +13,10 @@ export class FaceStream extends EventTarget {
   status = { state: "connecting", transport: null, error: null };
   #video;
   #session;
+  #transports;
   #stopping = new AbortController();
+  #isPageLeft = false;
+  #hasBeenLive = false;
   #dropped = 0;
 
   constructor(video, { transport = "auto", ...settings } = {}) {
@@ -32,8 +28,18 @@ export class FaceStream extends EventTarget {
       throw new TypeError(`transport must be auto, webrtc or websocket; got ${transport}`);
     }
     this.#video = video;
-    this.#session = new Session(settings);
-    this.#run(transport === "auto" ? Object.keys(TRANSPORTS) : [transport]);
+    this.#transports = transport === "auto" ? Object.keys(TRANSPORTS) : [transport];
+    this.#session = new Session(settings, (problem) => this.#emit("problem", problem));
+
+    // The Back button may bring the page back to life, and the stream then opens a new session.
+    const { signal } = this.#stopping;
+    const leave = () => {
+      this.#isPageLeft = true;
+      this.#session.release();
+    };
+    window.addEventListener("pagehide", leave, { signal });
+    window.addEventListener("pageshow", () => (this.#isPageLeft = false), { signal });
+    this.#run();
   }
 
   get sessionId() {
@@ -56,76 +62,73 @@ export class FaceStream extends EventTarget {
     this.#finish("stopped");
   }
 
-  async #run(transports) {
-    const { signal } = this.#stopping;
-    for (let pauseMs = FIRST_PAUSE_MS; !signal.aborted; ) {
-      let failure = null;
-      try {
-        await this.#session.ensure();
-        for (const transport of transports) {
-          await playing(this.#video, signal);
-          failure = await this.#stream(transport);
-          if (this.status.state === "live") break;
-        }
-      } catch (error) {
-        if (error.isFinal) return this.#finish("failed", error);
-        failure = error;
+  async #run() {
+    for (let pauseMs = FIRST_PAUSE_MS; ; ) {
+      const failure = await this.#connect().catch((error) => error);
+      if (this.#stopping.signal.aborted) return;
+      if (failure.isFinal) return this.#finish("failed", failure);
+      if (this.#fault()) {
+        await this.#waitForVideo();
+        continue;
       }
-      if (signal.aborted) break;
       pauseMs = this.status.state === "live" ? FIRST_PAUSE_MS : 2 * pauseMs;
       pauseMs = Math.min(pauseMs, LONGEST_PAUSE_MS);
       this.#report("reconnecting", null, failure);
-      const waitMs = (failure?.retryAfterMs ?? 0) + pauseMs * (0.5 + Math.random() / 2);
-      await new Promise((resolve) => setTimeout(resolve, waitMs));
+      await sleep((failure.retryAfterMs ?? 0) + pauseMs * (0.5 + Math.random() / 2));
     }
-    this.#session.close(); // `stop` may have come while the session was being made
   }
 
-  /** Runs one link until it ends, and gives the reason. */
-  async #stream(transport) {
-    const { stream, patienceMs } = TRANSPORTS[transport];
-    const ending = new AbortController();
-    const end = (reason) => ending.abort(reason);
-    const { signal } = ending;
-    this.#stopping.signal.addEventListener("abort", end, { signal });
-    const ended = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  /** Streams for as long as it can, and gives the reason why it could not go on. */
+  async #connect() {
+    await this.#session.ensure();
+    let failure;
+    for (const transport of this.#transports) {
+      this.#stopping.signal.throwIfAborted();
+      failure = this.#fault() ?? (await this.#stream(transport));
+      if (this.status.state === "live" || failure.isFinal) return failure;
+    }
+    // A transport that has never worked here will not start to.
+    return Object.assign(failure, { isFinal: failure.isBlocked && !this.#hasBeenLive });
+  }
 
-    let unansweredSince = null;
-    const frames = watchFrames(this.#video, signal, () => {
-      unansweredSince ??= performance.now();
-      const allowedMs = this.status.state === "live" ? patienceMs : FIRST_ANSWER_MS;
-      if (performance.now() - unansweredSince > allowedMs) {
-        end(new Error(`no answer over ${transport} for ${allowedMs} ms`));
-      }
+  #stream(transport) {
+    return runLink(transport, {
+      session: this.#session,
+      video: this.#video,
+      stopping: this.#stopping.signal,
+      hasFallback: transport !== this.#transports.at(-1),
+      onLive: () => {
+        this.#hasBeenLive = true;
+        this.#report("live", transport);
+      },
+      onReply: (reply) => this.#emit(reply.faces ? "result" : "problem", reply),
+      onPair: (frame, passedOver) => {
+        this.#dropped += passedOver;
+        this.#emit("frame", { ...frame, dropped: this.#dropped });
+      },
     });
-    const read = (text) => {
-      if (signal.aborted) return null;
-      unansweredSince = null;
-      const reply = JSON.parse(text);
-      if (this.status.state !== "live") this.#report("live", transport);
-      this.#emit(reply.faces ? "result" : "problem", reply);
-      return reply.faces ? reply : null;
-    };
-    let hasPaired = false;
-    const pair = (result, frame, arrivedAt) => {
-      const passedOver = frames.discardBefore(frame);
-      if (hasPaired) this.#dropped += passedOver;
-      hasPaired = true;
-      const delayMs = arrivedAt - frame.capturedAt;
-      this.#emit("frame", { result, image: frame.image, delayMs, dropped: this.#dropped });
-      frames.discard(frame);
-    };
+  }
 
-    const link = { session: this.#session, video: this.#video, frames, signal, end, read, pair };
-    stream(link).catch(end);
-    await ended;
-    return signal.reason;
+  #fault() {
+    return this.#isPageLeft ? new Error("the page was left") : faultOf(this.#video);
+  }
+
+  async #waitForVideo() {
+    for (let fault; !this.#stopping.signal.aborted && (fault = this.#fault()); ) {
+      if (this.status.state !== "waiting" || fault.message !== this.status.error.message) {
+        this.#report("waiting", null, fault);
+      }
+      await sleep(POLL_MS);
+    }
+    if (!this.#stopping.signal.aborted) this.#report("connecting", null);
   }
 
   #finish(state, error = null) {
     if (this.#stopping.signal.aborted) return;
+    // A page that does not listen to the status would otherwise be blank for no visible reason.
+    if (error) console.error(`Steadyface: ${error.message}`);
+    this.#session.close(error ?? new Error("the stream was stopped"));
     this.#stopping.abort();
-    this.#session.close();
     this.#report(state, null, error);
   }
 
@@ -139,10 +142,4 @@ export class FaceStream extends EventTarget {
   }
 }
 
-/** Waits until the video has frames to send. Throws if the stream is stopped first. */
-async function playing(video, signal) {
-  while (!signal.aborted && (video.paused || !video.videoWidth)) {
-    await new Promise((resolve) => setTimeout(resolve, 20));
-  }
-  signal.throwIfAborted();
-}
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

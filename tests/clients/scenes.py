@@ -3,24 +3,25 @@
 import base64
 from functools import cache
 
-import av
 import cv2
 import numpy as np
 
-from benchmarks.load.footage import to_and_fro
+from tests.inputs import clips
 from tests.samples import ASTRONAUT, CARPHONE, HOPPER, frames_of
 
 STEP_PX = 10
 
 
 @cache
-def swaying_face():
-    """A real video, moved sideways by STEP_PX from each frame to the next."""
+def numbered_face():
+    """A still face at five places in turn. The length of a white bar at the top says at which."""
     frames = []
-    for index in range(60):
-        matrix = np.array([[2, 0, STEP_PX * to_and_fro(index, 11)], [0, 2, 0]], float)
-        frame = frames_of(CARPHONE)[to_and_fro(index, 31)]
-        frames.append(cv2.warpAffine(frame, matrix, (448, 288), borderMode=cv2.BORDER_REPLICATE))
+    for shift_px in STEP_PX * np.array([0, 2, 4, 3, 1]):
+        matrix = np.array([[2, 0, shift_px], [0, 2, 0]], float)
+        still = frames_of(CARPHONE)[0]
+        frames.append(cv2.warpAffine(still, matrix, (384, 288), borderMode=cv2.BORDER_REPLICATE))
+        frames[-1][:16] = 0
+        frames[-1][:16, : 20 + shift_px] = 255
     return frames
 
 
@@ -39,10 +40,6 @@ def picture_at(data_url):
 
 
 def write_video(path, frames):
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", 30, {"preset": "veryfast"})
-        stream.cctx.height, stream.cctx.width = frames[0].shape[:2]
-        for frame in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))
-        container.mux(stream.encode())
-    return path
+    """VP8, which Firefox plays with no codec from the system."""
+    codec = ("libvpx", {"deadline": "realtime", "cpu-used": "8"})
+    return clips.write_video(path, frames, codec=codec, bit_rate=1_000_000)

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.clients.manual import examples
-from tests.clients.scenes import swaying_face
+from tests.clients.scenes import numbered_face
 from tests.samples import CARPHONE, frames_of
 from tests.servers import running_server
 
@@ -48,7 +48,7 @@ def test_the_page_shows_a_yaw(address, other_site, open_page):
     site_url, site = other_site
     (html,) = examples("clients.md", "html")
     (site / "example.html").write_text(html.replace("http://localhost:8000", address))
-    page = open_page(f"{site_url}/example.html", swaying_face())
+    page = open_page(f"{site_url}/example.html", numbered_face())
     expect(page.locator("output")).to_have_text(re.compile(r"Yaw: -?\d"))
 
 

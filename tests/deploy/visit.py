@@ -8,7 +8,7 @@ import sys
 from playwright.sync_api import sync_playwright
 
 from benchmarks.browser.chromium import chromium_with_camera
-from tests.clients.scenes import swaying_face
+from tests.clients.scenes import numbered_face
 from tests.servers import eventually, running_server
 
 if __name__ == "__main__":
@@ -22,7 +22,7 @@ if __name__ == "__main__":
         running_server(env=os.environ, port=8000, prefix=prefix, address=address) as server,
         sync_playwright() as playwright,
         chromium_with_camera(
-            playwright, shutil.which("chromium"), swaying_face(), *flags, on_loopback=False
+            playwright, shutil.which("chromium"), numbered_face(), *flags, on_loopback=False
         ) as browser,
     ):
         page = browser.new_page(permissions=["camera"])
