@@ -1,6 +1,7 @@
 """Fits the weights of the association's cost, by logistic regression on made-up sequences."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -27,6 +28,15 @@ from training.sequences import SIDE_PX, Sequences
 # An observation is on a person within this many sizes.
 _ON_A_HEAD = 0.5
 _RIDGE = 0.02
+# A face that goes on gives a pair on every frame, and a stranger only one. Unweighted, the first
+# would teach that whoever is in the same place is the same person.
+_GOING_ON_WEIGHT = 0.05
+
+
+class _Pair(NamedTuple):
+    terms: Doubles
+    is_same: bool
+    weight: float
 
 
 class _Oracle(TrackSet):
@@ -35,7 +45,7 @@ class _Oracle(TrackSet):
     def __init__(self, models: Models) -> None:
         super().__init__(FusionTrack, Switches(), Aligner(models))
         self.heads: dict[int, Placement] = {}
-        self.pairs: list[tuple[Doubles, bool]] = []
+        self.pairs: list[_Pair] = []
         self._people: dict[Track, int | None] = {}
 
     def note_newcomers(self) -> None:
@@ -48,7 +58,9 @@ class _Oracle(TrackSet):
         # Someone who has a track is claimed by that track, and so is no test of the cost.
         is_claimed = other is not None and any(self._people[t] == other for t in self.tracks)
         if person is not None and (is_same or not is_claimed):
-            self.pairs.append((cost_terms(track.motion, track.appearance, seen), is_same))
+            terms = cost_terms(track.motion, track.appearance.similarity(seen.descriptor), seen)
+            goes_on = is_same and track.is_reported and seen.fit is not None
+            self.pairs.append(_Pair(terms, is_same, _GOING_ON_WEIGHT if goes_on else 1))
         return -1.0 if is_same else 1.0
 
     def _person_at(self, place: Placement) -> int | None:
@@ -56,7 +68,7 @@ class _Oracle(TrackSet):
         return next((n for n in near if self.heads[n].size_ratio(place) < 1.6), None)
 
 
-def _pairs(sequences: Sequences, models: Models) -> Iterator[tuple[Doubles, bool]]:
+def _pairs(sequences: Sequences, models: Models) -> Iterator[_Pair]:
     oracle, clock, schedule = _Oracle(models), Clock(), Schedule(SIDE_PX, SIDE_PX, 20)
     for frame, timestamp_ms, oracle.heads in sequences.draw():
         oracle.step(Step(frame, clock.advance(timestamp_ms, 30)[1], Options()), schedule, 8)
@@ -67,12 +79,13 @@ def _pairs(sequences: Sequences, models: Models) -> Iterator[tuple[Doubles, bool
 def train_association(corpus: Corpus, models: Models, count: int, seed: int) -> AssociationWeights:
     sequences = Sequences(corpus, models.descriptor, Chance(seed))
     pairs = [pair for _ in trange(count, desc="association") for pair in _pairs(sequences, models)]
-    terms = np.reshape([row for row, _ in pairs], (-1, TERM_COUNT))
-    differ = np.array([not is_same for _, is_same in pairs])
+    terms = np.reshape([pair.terms for pair in pairs], (-1, TERM_COUNT))
+    differ = np.array([not pair.is_same for pair in pairs])
+    counts = np.array([pair.weight for pair in pairs])
 
     def loss(weights: Doubles) -> tuple[float, Doubles]:
         costs = terms @ weights
-        total = np.sum(np.logaddexp(0, costs) - differ * costs) + _RIDGE * weights @ weights
-        return total, terms.T @ (expit(costs) - differ) + 2 * _RIDGE * weights
+        total = counts @ (np.logaddexp(0, costs) - differ * costs) + _RIDGE * weights @ weights
+        return total, terms.T @ (counts * (expit(costs) - differ)) + 2 * _RIDGE * weights
 
     return AssociationWeights(minimize(loss, np.zeros(TERM_COUNT), jac=True).x)

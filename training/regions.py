@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tracker.imaging.placement import Placement
-from tracker.imaging.points import LOWER_EDGES, UPPER_EDGES, Floats, Shape, as_pairs
+from tracker.imaging.points import LOWER_EDGES, POINT_COUNT, UPPER_EDGES, Floats, Shape, as_pairs
 from tracker.landmarks.regions import EYES, LIPS, Region, cut_squares
 from training.augment.chance import Chance
 from training.augment.echo import Echo
@@ -19,9 +19,10 @@ from training.network_fitting import Residual, Run, convolution, export, fit, kn
 
 _BATCH = 64
 _CONDITIONS = Conditions(
-    rough_start=0.0, covered=0.16, harshness=0.45, bearded=0.12, is_pasted=False
+    rough_start=0.0, covered=0.13, harshness=0.35, bearded=0.12, is_pasted=False
 )
 _SHARES = {Source.CROP: 0.44, Source.PHOTO: 0.08, Source.GRIMACE: 0.41, Source.POSED: 0.07}
+_PUPIL_EMPHASIS = 4
 
 
 class RegionNetwork(nn.Module):
@@ -76,6 +77,7 @@ def _loss(network: RegionNetwork, region: Region, crops: list[FaceCrop], chance:
     miss = answer[:, : 2 * count].view(-1, count, 2) - tensor(as_pairs(np.vstack(points)))
     miss, weights = miss.nan_to_num(), 0.1 + 0.9 * visible.nan_to_num(0.3)
     own = region.points[0].tolist()
+    emphasis = tensor([_PUPIL_EMPHASIS if point >= POINT_COUNT else 1 for point in own])
     upper, lower = (
         [own.index(p) for p in edges if p in own] for edges in (UPPER_EDGES, LOWER_EDGES)
     )
@@ -83,12 +85,12 @@ def _loss(network: RegionNetwork, region: Region, crops: list[FaceCrop], chance:
     seen, said = answer[:, 2 * count : 3 * count], answer[:, 3 * count :]
     # Below zero a coefficient is read as zero, so the network need not balance on the edge.
     said = torch.where((said < 0) & (expression < 0.02), said * 0.1, said)
-    expression_error = functional.smooth_l1_loss(said, expression, reduction="none", beta=0.1)
+    expression_error = functional.smooth_l1_loss(said, expression, reduction="none", beta=0.15)
     entropy = functional.binary_cross_entropy_with_logits
     total: Tensor = (
-        30 * ((miss.square().sum(2) + 1e-5).sqrt() * weights).mean()
+        30 * ((miss.square().sum(2) + 1e-5).sqrt() * weights * emphasis).mean()
         + 8 * gap_error.mean()
-        + 14 * (expression_error * weights.mean(1, keepdim=True)).mean()
+        + 22 * (expression_error * weights.mean(1, keepdim=True)).mean()
         + 0.7 * known_mean(lambda labels: entropy(seen, labels, reduction="none"), visible)
     )
     return total

@@ -28,6 +28,7 @@ _FRAME_MS = (33.3, 33.3, 33.3, 33.3, 66.7, 100, 200, 500)
 # How often a second each thing happens: to a person, and then to the camera.
 _TURNS, _COVERS, _EXITS, _RETURNS = 1.0, 0.3, 0.12, 0.7
 _JOLTS, _CUTS = 0.5, 0.5
+_TURN_MS = 500
 # The stranger after a cut is the likest of so many.
 _LINE_UP = 40
 
@@ -97,7 +98,9 @@ class Sequences:
             camera += size * chance.offset(0.45) if happens(_JOLTS) else -0.05 * camera
             for person in people.values():
                 self._move(person, elapsed_ms / 1000)
-                person.view = chance.choice(person.views) if happens(_TURNS) else person.view
+                # A person has few views, far apart, so a turn is shown only where time passes unseen.
+                if (elapsed_ms >= _TURN_MS or not person.is_here) and happens(_TURNS):
+                    person.view = chance.choice(person.views)
                 if happens(_COVERS if not person.cover_seed else 4 * _COVERS):
                     person.cover_seed = 0 if person.cover_seed else chance.randint(1, 2**30)
                 person.is_here ^= happens(_EXITS if person.is_here else _RETURNS / len(people))

@@ -55,12 +55,12 @@ _EFFORT = {
     "student": (2, 7000),
     "detector": (2, 26_000),
     "first_stage": (2, 28_000),
-    "regions": (2, 21_000),
+    "regions": (2, 44_000),
     "descriptor": (2, 9000),
     "cascade": (200, 80_000),
     "aam": (60, 3000),
     "judge": (100, 16_000),
-    "association": (2, 400),
+    "association": (2, 300),
 }
 
 

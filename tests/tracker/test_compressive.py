@@ -47,7 +47,9 @@ def test_it_scores_another_face_lower(astronaut, hopper):
     centre = Placement.of_shape(head(astronaut).truth).centre
     own, other = (_evidence(head(photo), centre) for photo in (astronaut, hopper))
     classifier = Classifier.taught(own, centre)
-    theirs, ours = (classifier.scores(p.features(centre, np.zeros(1, complex))) for p in (other, own))
+    theirs, ours = (
+        classifier.scores(p.features(centre, np.zeros(1, complex))) for p in (other, own)
+    )
     assert theirs < 0 < ours
 
 

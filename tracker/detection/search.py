@@ -13,9 +13,10 @@ from tracker.landmarks.alignment import Aligner, Fit
 
 # Landmarks are first trusted from this confidence.
 FOUND_CONFIDENCE = 0.6
-_DETECTOR_LOGIT = -1.0
-# The detector's and the first stage's logits, weighed together, must pass this.
-_FACE_LOGIT, _FIRST_STAGE_WEIGHT = 1.1, 0.5
+DETECTOR_LOGIT = -1.5
+# The detector's and the first stage's logits, weighed together, must pass the first of these.
+# With no landmarks to vouch for the face, they must pass the second.
+_FACE_LOGIT, _BOX_LOGIT, _FIRST_STAGE_WEIGHT = 1.3, 3.0, 0.5
 # The first stage's logit may rise by this much as its crop settles on the face.
 _SETTLING_GAIN = 2.5
 # A stream gives every false alarm many tries, so a new track needs more.
@@ -30,6 +31,10 @@ class Candidate(NamedTuple):
     """None for a face whose landmarks cannot be trusted."""
     logit: float
     """The log odds that it is a face."""
+
+    @property
+    def is_face(self) -> bool:
+        return self.logit >= (_BOX_LOGIT if self.fit is None else _FACE_LOGIT)
 
     @property
     def is_strong(self) -> bool:
@@ -58,7 +63,7 @@ def candidates(
         found = []
         for tile in tiles:
             checkpoint()
-            found += tile.detect(aligner.models.detector, frame, _DETECTOR_LOGIT)
+            found += tile.detect(aligner.models.detector, frame, DETECTOR_LOGIT)
         if tiles[0].is_unusual:
             yield from _confirmed(aligner, frame, strongest(found), taken, is_unusual=True)
             continue
@@ -104,6 +109,6 @@ def _confirmed(
         checkpoint()
         if detection.placement not in taken:
             candidate = examine(aligner, frame, detection, least)
-            is_face = candidate.is_surely_its_way_up if is_unusual else candidate.logit >= least
+            is_face = candidate.is_surely_its_way_up if is_unusual else candidate.is_face
             if is_face and taken.claim(candidate.placement):
                 yield candidate

@@ -7,17 +7,17 @@ import lap
 import numpy as np
 
 from tracker.imaging.placement import Placement
-from tracker.imaging.points import Doubles
+from tracker.imaging.points import Doubles, Floats
 from tracker.landmarks.alignment import Fit
 from tracker.models.weights import AssociationWeights
-from tracker.tracks.appearance import AppearanceModel, Look, Similarity
 from tracker.tracks.life_cycle import Evidence
 from tracker.tracks.motion import MotionModel
 
-TERM_COUNT = 9
-# Taken for a track that has never seen its head, as after a restore.
-_ASSUMED = Similarity(0.7, 0.7, 0.0, 0.0)
-_MOST_HEAD_LOGIT = 4.0
+TERM_COUNT = 7
+# The weights come from made-up people, who change less between two views than real ones do.
+_LENIENCY = 0.52
+# A face is plain to see from this share of its points.
+_PLAIN_SHARE = 0.55
 
 
 class Observation(NamedTuple):
@@ -25,31 +25,27 @@ class Observation(NamedTuple):
 
     head: Placement
     head_logit: float
-    look: Look
+    descriptor: Floats
     evidence: Evidence
     fit: Fit | None = None
     is_strong: bool = False
     """Whether a track may begin on it."""
 
+    @property
+    def is_plain(self) -> bool:
+        return self.fit is not None and self.fit.features.visible_share > _PLAIN_SHARE
 
-def cost_terms(
-    motion: MotionModel, appearance: AppearanceModel | None, seen: Observation
-) -> Doubles:
-    """A stranger may stand just where a face was, so nearness counts for less the more the two
-    faces can be compared."""
-    plain, latest, features, comparable = (appearance and appearance.compare(seen.look)) or _ASSUMED
-    near, alike = motion.log_odds(seen.head), max(plain, latest)
-    is_face = 0.0 if seen.fit is None else seen.fit.confidence
-    is_head = min(seen.head_logit, _MOST_HEAD_LOGIT)
-    shared = 1, near, alike
-    return np.array(
-        [*shared, *(comparable * term for term in shared), comparable * features, is_head, is_face]
-    )
+
+def cost_terms(motion: MotionModel, similarity: float, seen: Observation) -> Doubles:
+    """A face is weighed apart from a bare box, since a stranger may stand just where one was."""
+    near, has_face = motion.log_odds(seen.head), 0.0 if seen.fit is None else seen.fit.confidence
+    of_face = has_face, has_face * max(near, 0), has_face * min(near, 0), has_face * similarity
+    return np.array([1, near, similarity, *of_face])
 
 
 def cost(weights: AssociationWeights, terms: Doubles) -> float:
     """The log odds against the pair being one person."""
-    return float(weights.of_terms @ terms)
+    return float(weights.of_terms @ terms) - _LENIENCY
 
 
 def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ FIT_NOISE, BOX_NOISE = 0.015, 0.15
 # The doubt of the logarithm of a measured size, and what a second out of sight adds to it.
 _SIZE_NOISE, _SIZE_DRIFT = 0.17, 0.25
 # The odds of a head being anywhere at all, as after a cut, beside a prediction one size wide.
-_ANYWHERE = 0.03
+_ANYWHERE = 0.5
 
 
 class MotionModel:
@@ -66,9 +66,7 @@ class MotionModel:
         step = max(abs((head.centre - self._measured) / self.axis) - 2 * noise, 0)
         speed_squared = (step / min(self._unmeasured_s + 1e-3, _PERSISTENCE_S)) ** 2
         self._pace_squared += self._share_of(_PACE_S) * (speed_squared - self._pace_squared)
-        growth = (head.size / abs(self.axis)) ** self._share_of(
-            _SIZE_S * (noise / FIT_NOISE) ** 0.5
-        )
+        growth = (head.size / abs(self.axis)) ** self._share_of(_SIZE_S)
         self.axis = head.axis / head.size * abs(self.axis) * growth
         self._measured, self._unmeasured_s = head.centre, 0.0
 

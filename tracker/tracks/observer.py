@@ -3,11 +3,16 @@
 from tracker.checkpoints import checkpoint
 from tracker.detection.detections import detect, strongest
 from tracker.detection.pyramid import Levels
-from tracker.detection.search import FOUND_CONFIDENCE, Candidate, candidates, examine
+from tracker.detection.search import (
+    DETECTOR_LOGIT,
+    FOUND_CONFIDENCE,
+    Candidate,
+    candidates,
+    examine,
+)
 from tracker.imaging.crops import cut_around
 from tracker.imaging.placement import Placement, TakenPlaces, head_of
 from tracker.landmarks.alignment import Aligner, Fit
-from tracker.tracks.appearance import Look
 from tracker.tracks.association import Observation
 from tracker.tracks.descriptor import view_head
 from tracker.tracks.life_cycle import Evidence
@@ -17,8 +22,7 @@ from tracker.tracks.track import Lead, Step
 # A gate reaches this many of the motion model's deviations, within these bounds in face sizes.
 _GATE_DEVIATIONS, _NARROWEST_GATE, _WIDEST_GATE = 3.0, 2.0, 6.0
 _GATE_FACE_PX = 22
-# Within a gate far weaker detections count, since one face is expected there.
-_GATE_LOGIT, _MOST_IN_GATE = -1.5, 4
+_MOST_IN_GATE = 4
 
 
 class Observer:
@@ -29,33 +33,32 @@ class Observer:
     def of_lead(self, lead: Lead) -> Observation:
         models, (head, fit, _) = self._aligner.models, lead
         logit, _, descriptor = view_head(models.descriptor, self._frame, head)
-        if fit is None:
-            return Observation(head, logit, Look(descriptor), Evidence.FACE)
-        look = Look.of_face(descriptor, fit, models.cascade.centres[-1])
         # A stranger who takes over a track's fit at a cut is as plain as any detection.
-        return Observation(head, logit, look, Evidence.LANDMARKS, fit, is_strong=fit.is_clear)
+        return Observation(
+            head, logit, descriptor, Evidence.LANDMARKS, fit, is_strong=bool(fit and fit.is_clear)
+        )
 
     def of_box(self, head: Placement, evidence: Evidence) -> Observation:
         """A box is rough, so it is moved to where the network sees the head, and judged there."""
         network = self._aligner.models.descriptor
         moved = Placement(view_head(network, self._frame, head).head.centre, head.axis)
         view = view_head(network, self._frame, moved)
-        head = Placement(moved.centre, (head.axis + view.head.axis) / 2)
-        return Observation(head, view.logit, Look(view.descriptor), evidence)
+        return Observation(moved, view.logit, view.descriptor, evidence)
 
     def in_gate(
         self, motion: MotionModel, proposal: Placement | None, taken: TakenPlaces
     ) -> list[Observation]:
-        """What the detector sees where a track's head may be, and SDM's retry from CT's box."""
+        """What the detector sees where a track's head may be, and SDM's retry from CT's box.
+        Any detection counts, however weak, since a face is expected there."""
         checkpoint()
         reach = min(_NARROWEST_GATE + _GATE_DEVIATIONS * motion.doubt, _WIDEST_GATE)
         side = round(2 * reach * _GATE_FACE_PX)
         gate = cut_around(self._frame, motion.centre, motion.axis / _GATE_FACE_PX, side)
-        found = strongest(detect(self._aligner.models.detector, gate, _GATE_LOGIT))
+        found = strongest(detect(self._aligner.models.detector, gate, DETECTOR_LOGIT))
         found = [detection for detection in found if detection.placement not in taken]
         found.sort(key=lambda detection: -detection.logit - motion.log_odds(detection.placement))
         examined = [
-            examine(self._aligner, self._frame, d, _GATE_LOGIT) for d in found[:_MOST_IN_GATE]
+            examine(self._aligner, self._frame, d, DETECTOR_LOGIT) for d in found[:_MOST_IN_GATE]
         ]
         seen = [self._of_candidate(c) for c in examined if c.fit and taken.claim(c.placement)]
         if proposal is not None and proposal not in taken:

@@ -48,7 +48,7 @@ class Track(ABC):
         """The last fit, carried along while the track coasts."""
         self.motion = MotionModel(head_of(shape))
         self.appearance = AppearanceModel()
-        self.first_seen_ms = self.face_seen_ms = now_ms
+        self.first_seen_ms = self.face_seen_ms = self.fitted_ms = now_ms
         self.reported_ms = -math.inf
         self._aligner, self._switches = aligner, switches
         self._plain_shape = shape
@@ -86,13 +86,16 @@ class Track(ABC):
         return None
 
     def coast(self, step: Step, head: Placement) -> None:
-        """Move the box to a head on which no landmarks hold."""
+        """Move the box to a head on which no landmarks hold. Nothing there tells size or roll."""
+        head = Placement(head.centre, self.motion.axis)
         self.motion.correct(head, BOX_NOISE)
-        self._hold_box_at(Placement(head.centre, self.motion.axis))
+        self._hold_box_at(head)
 
     def advance(self, evidence: Evidence, has_place: bool, moment: Moment) -> None:
         if evidence >= Evidence.FACE:
             self.face_seen_ms = moment.now_ms
+        if evidence is Evidence.LANDMARKS:
+            self.fitted_ms = moment.now_ms
         self.state = transition(self.state, evidence, has_place, moment.now_ms - self.face_seen_ms)
         if self.is_reported:
             self.reported_ms = moment.now_ms

@@ -1,5 +1,6 @@
 """The tracks of one stream, and one frame's step through their life cycle."""
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
@@ -9,6 +10,7 @@ from tracker.imaging.points import Shape
 from tracker.landmarks.alignment import Aligner
 from tracker.landmarks.switches import Switches
 from tracker.tracks import places
+from tracker.tracks.appearance import ASSUMED_SIMILARITY
 from tracker.tracks.association import Observation, assign, cost, cost_terms
 from tracker.tracks.life_cycle import Evidence, State
 from tracker.tracks.motion import BOX_NOISE
@@ -20,8 +22,10 @@ _CHECK_MS = 250.0
 # For this long after it was last reported, a track's gate is searched on every frame.
 _WATCHED_MS = 1500.0
 _MOST_UNREPORTED = 64
+# The cost of a pair that is made only if no other wants it.
+_BARELY = -1e-3
 # A box begins to coast from the first of these logits of a head, and goes on down to the second.
-_HEAD_LOGIT, _KEEP_HEAD_LOGIT = 1.0, -2.0
+_HEAD_LOGIT, _KEEP_HEAD_LOGIT = 0.0, -2.0
 
 
 class TrackSet:
@@ -66,6 +70,7 @@ class TrackSet:
             seen += observer.in_gate(track.motion, proposals.get(track), taken)
         if admits:
             seen += self._search(observer, schedule, taken, list(evidence), max_faces, is_cut)
+        seen = [o for o in seen if o.fit or o.head_logit > _KEEP_HEAD_LOGIT]
         matches = self._associate(seekers, seen)
         heads = [track.motion.head for track in evidence] + [o.head for o in seen if o.fit]
         matches |= self._confirm(observer, proposals, matches, heads)
@@ -104,7 +109,7 @@ class TrackSet:
         if lead.fit is not None and self._cost(track, seen) > 0:
             refuse(seen)
             return False
-        track.appearance.remember(seen.look, observer.now_ms)
+        track.appearance.remember(seen.descriptor, seen.is_plain, observer.now_ms)
         return True
 
     def _search(
@@ -143,6 +148,11 @@ class TrackSet:
             these = [o for o in seen if (o.fit is not None) == has_fit]
             free = [track for track in tracks if track not in matches and (has_fit or track.id)]
             costs = [[self._cost(track, observation) for observation in these] for track in free]
+            # A face first seen after another went missing may be that same one, and gives way.
+            missed_ms = min((track.fitted_ms for track in free if track.id), default=math.inf)
+            for track, row in zip(free, costs, strict=True):
+                if not track.id and track.first_seen_ms > missed_ms:
+                    row[:] = [max(each, _BARELY) for each in row]
             matches |= {free[row]: these[column] for row, column in assign(costs)}
         return matches
 
@@ -176,7 +186,7 @@ class TrackSet:
             [*evidence, *matches], matches, max_faces, moment.now_ms, is_cut
         )
         for track, seen in matches.items():
-            track.appearance.remember(seen.look, moment.now_ms)
+            track.appearance.remember(seen.descriptor, seen.is_plain, moment.now_ms)
             evidence[track] = seen.evidence
             if track not in placed:
                 track.motion.correct(seen.head, BOX_NOISE)
@@ -216,8 +226,9 @@ class TrackSet:
         return placed
 
     def _cost(self, track: Track, seen: Observation) -> float:
-        appearance = track.appearance if self._switches.descriptor else None
-        return cost(self.aligner.models.association, cost_terms(track.motion, appearance, seen))
+        similarity = track.appearance.similarity(seen.descriptor)
+        similarity = similarity if self._switches.descriptor else ASSUMED_SIMILARITY
+        return cost(self.aligner.models.association, cost_terms(track.motion, similarity, seen))
 
     def _forget(self) -> None:
         self.tracks = [track for track in self.tracks if track.state is not State.ENDED]

@@ -65,9 +65,10 @@ def grow_beard(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> 
     cover = np.zeros_like(image)
     cv2.fillPoly(cover, [_fixed(outline)], (chance.uniform(170, 255),), cv2.LINE_8, _SUBPIXEL_BITS)
     cover = cast("Pixels", cv2.blur(cover, (5, 5)))
-    # A moustache may hang over the upper lip.
-    bare = lips.copy()
-    bare[1:6] += chance.random() * (shape[[61, 61, 62, 63, 63]] - bare[1:6])
+    # A moustache may hang over the upper lip, and shade the teeth behind it too.
+    bare, hidden = lips.copy(), shape[chance.choice([[61, 61, 62, 63, 63], [67, 67, 66, 65, 65]])]
+    reach = 1.0 if chance.happens(0.4) else chance.uniform(0, 0.4)
+    bare[1:6] += reach * (hidden - bare[1:6])
     cv2.fillPoly(cover, [_fixed(bare)], (0,), cv2.LINE_AA, _SUBPIXEL_BITS)
     hair = cv2.addWeighted(image, chance.uniform(0.03, 0.35), pattern, chance.uniform(0, 0.12), 0)
     blend(image, cast("Pixels", hair), cast("Pixels", cv2.blur(cover, (3, 3))))

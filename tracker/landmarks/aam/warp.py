@@ -9,6 +9,7 @@ from tracker.imaging.kernel import kernel, short_kernel
 from tracker.imaging.points import Floats, Indices, Pixels, Shape
 
 MODEL_PX = 64
+_FINE_TAPS, _COARSE_TAPS = cv2.getGaussianKernel(3, 0), cv2.getGaussianKernel(7, 0)
 
 
 class Mesh(NamedTuple):
@@ -27,8 +28,9 @@ class Mesh(NamedTuple):
 def soften(crop: Pixels, *, coarse: bool = False) -> Pixels:
     """A face crop has more pixels than a model frame. Unblurred it would alias, and the
     templates' gradients would understate how fast it changes, so that steps overshoot."""
-    side = 7 if coarse else 3
-    return cast("Pixels", cv2.GaussianBlur(crop, (side, side), 0))
+    # GaussianBlur would wake OpenCV's thread pool, even for so small a picture.
+    taps = _COARSE_TAPS if coarse else _FINE_TAPS
+    return cast("Pixels", cv2.sepFilter2D(crop, -1, taps, taps))
 
 
 def warp(mesh: Mesh, image: Pixels, shape: Shape, axis: complex) -> Floats:
