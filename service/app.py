@@ -7,7 +7,18 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from service.api import demo, events, frames, health, sessions, sources, videos, websocket, whip
+from service.api import (
+    demo,
+    events,
+    frames,
+    health,
+    mesh,
+    sessions,
+    sources,
+    videos,
+    websocket,
+    whip,
+)
 from service.api.errors import HANDLERS
 from service.api.origins import OriginCheck
 from service.kernels import load_kernels
@@ -35,7 +46,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.runtime = Runtime(settings, models)
-    for module in (frames, videos, sessions, websocket, events, whip, sources, health, demo):
+    for module in (frames, videos, mesh, sessions, websocket, events, whip, sources, health, demo):
         app.include_router(module.router)
     is_unguarded = not (settings.api_keys or settings.open)
     app.add_middleware(OriginCheck, settings.cors_origins, loopback_only=is_unguarded)

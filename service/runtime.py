@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class Runtime:
     def __init__(self, settings: Settings, models: Models) -> None:
         self.settings = settings
+        self.models = models
         self.keys = Keys(settings.api_keys)
         self.workers = Workers(settings)
         self.stills = Stills(settings, models, self.workers)

@@ -20,6 +20,7 @@ router = APIRouter(tags=["streams"], responses=problems(401, 403, 404, 422, 429,
 
 _MEDIA_TYPE = "text/event-stream"
 _BACKLOG = 32  # results; a reader that falls further behind loses the oldest
+_BACKLOG_BYTES = 2_100_000  # that many results of 32 faces, but fewer if they have meshes
 _HEARTBEAT_S = 15  # keeps proxies from closing a quiet stream
 _TOKEN = "The session's token, for EventSource, which cannot send headers."
 
@@ -54,6 +55,8 @@ class _EventResponse(StreamingResponse):
 
     def _add(self, result: bytes) -> None:
         self._backlog.append(result)
+        while sum(map(len, self._backlog)) > _BACKLOG_BYTES:
+            self._backlog.popleft()
         self._has_news.set()
 
     async def _events(self) -> AsyncIterator[bytes]:

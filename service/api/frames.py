@@ -61,8 +61,8 @@ async def find_faces(request: Request, facts: Annotated[StillFacts, Query()]) ->
         result = await stills.take(
             await _read_upload(request, claim, facts, "still"),
             partial(refuse_if_abandoned, request),
-            min_face_px=facts.min_face_px,
-            max_faces=facts.max_faces,
+            facts.options,
+            facts.max_faces,
         )
     return Response(result, media_type=JSON)
 

@@ -4,20 +4,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from service.api.face_schema import face_model
 from service.cameras.camera import State as CameraState
+from service.fields import EXAMPLE_BOX
 from service.sessions.frames import FrameFacts
-from tracker import Box, Options
-from tracker.imaging.points import POINT_COUNT
+from tracker import Options
 from tracker.options import RANGES, Method
-from tracker.results import Pose, State
 
 JSON = "application/json"
 EMPTY_RESULT = '{"frame":0,"timestamp_ms":0.0,"width":640,"height":480,"faces":[]}'
 
 _DEFAULTS = Options()
 _MIN_BOX_PX, _MAX_COORDINATE = 4, 1e6
-
-_BOX = {"x": 228.5, "y": 98.3, "width": 158.6, "height": 201.1}
 
 # JSON has one kind of number, so 2.0 is as whole as 2.
 _WHOLE = BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)
@@ -32,7 +30,20 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
-class SessionOptions(_Request):
+class _Details(BaseModel):
+    """The options that stills and sessions share."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    mesh: bool = _DEFAULTS.mesh
+    """Adds `mesh` and `position` to each face."""
+    expressions: bool = _DEFAULTS.expressions
+    """Adds `expressions` and `gaze` to each face."""
+    field_of_view: float = _option("field_of_view")
+    """The camera's, in degrees across the frame's longer side. Only `position` depends on it."""
+
+
+class SessionOptions(_Request, _Details):
     max_faces: Annotated[int, _WHOLE] = _option("max_faces")
     """How many faces to follow. The largest are taken first."""
     method: Method = _DEFAULTS.method
@@ -63,7 +74,7 @@ class SourceState(BaseModel):
 
 
 class FollowBox(_Request):
-    model_config = ConfigDict(json_schema_extra={"examples": [{**_BOX}]})
+    model_config = ConfigDict(json_schema_extra={"examples": [{**EXAMPLE_BOX}]})
 
     x: float = Field(ge=-_MAX_COORDINATE, le=_MAX_COORDINATE)
     y: float = Field(ge=-_MAX_COORDINATE, le=_MAX_COORDINATE)
@@ -71,36 +82,18 @@ class FollowBox(_Request):
     height: float = Field(ge=_MIN_BOX_PX, le=_MAX_COORDINATE)
 
 
-class StillFacts(FrameFacts):
+class StillFacts(_Details, FrameFacts):
     min_face_px: int = _option("min_face_px")
     """Smaller faces are not searched for."""
     max_faces: int | None = Field(None, ge=1, lt=2**31)
     """Give only this many faces. By default, all."""
 
-
-def _per_point(example: object) -> Any:
-    return Field(min_length=POINT_COUNT, max_length=POINT_COUNT, examples=[[example] * POINT_COUNT])
-
-
-class Openness(BaseModel):
-    """From 0, shut, to 1, or null where hidden. Left and right are the subject's own."""
-
-    left_eye: float | None = Field(examples=[0.9])
-    right_eye: float | None = Field(examples=[0.88])
-    mouth: float | None = Field(examples=[0.02])
+    @property
+    def options(self) -> Options:
+        return Options(**self.model_dump(include={"min_face_px", *_Details.model_fields}))
 
 
-class Face(BaseModel):
-    """The last four fields are null unless `state` is `tracked`."""
-
-    id: int = Field(examples=[1])
-    state: State
-    confidence: float = Field(examples=[0.97])
-    box: Box = Field(examples=[_BOX])
-    landmarks: list[tuple[float, float]] | None = _per_point([236.75, 187.42])
-    visibility: list[float] | None = _per_point(0.98)
-    pose: Pose | None = Field(examples=[{"yaw": -6.2, "pitch": 3.55, "roll": 1.08}])
-    openness: Openness | None
+Face = face_model()
 
 
 class Result(BaseModel):
@@ -108,7 +101,14 @@ class Result(BaseModel):
     timestamp_ms: float
     width: int = Field(examples=[640])
     height: int = Field(examples=[480])
-    faces: list[Face]
+    faces: list[Face]  # type: ignore[valid-type]
+
+
+class Mesh(BaseModel):
+    triangles: list[tuple[int, int, int]] = Field(
+        description="The corners of each, as indices into a face's `mesh`.",
+        examples=[[[127, 34, 139]]],
+    )
 
 
 class Counters(BaseModel):

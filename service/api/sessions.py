@@ -3,7 +3,7 @@
 import re
 import secrets
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Body, Request, Response
@@ -37,9 +37,11 @@ router = APIRouter(
 
 _GivenOptions = Annotated[SessionOptions, Body(default_factory=SessionOptions)]
 _NO_STORE = {"Cache-Control": "no-store"}
+# The latest result must not gain nulls for the fields that nobody asked for.
+_AS_SENT: dict[str, Any] = {"response_model_exclude_unset": True}
 
 
-@router.post("/v1/sessions", status_code=201)
+@router.post("/v1/sessions", status_code=201, **_AS_SENT)
 async def create_session(
     request: Request, response: Response, caller: KeyHolder, options: _GivenOptions
 ) -> OpenedSession:
@@ -47,7 +49,7 @@ async def create_session(
     return await put_session(request, response, caller, secrets.token_hex(12), options)
 
 
-@router.put(SESSION_PATH, responses={201: {"model": OpenedSession}, **problems(429)})
+@router.put(SESSION_PATH, responses={201: {"model": OpenedSession}, **problems(429)}, **_AS_SENT)
 async def put_session(
     request: Request,
     response: Response,
@@ -79,13 +81,13 @@ async def list_sessions(request: Request, caller: KeyHolder) -> SessionList:
     return SessionList(sessions=[_describe(each) for each in sorted(summaries)])
 
 
-@router.get(SESSION_PATH, responses=problems(404))
+@router.get(SESSION_PATH, responses=problems(404), **_AS_SENT)
 async def get_session(response: Response, session: OpenSession) -> SessionState:
     """Options, counters and the latest result."""
     return _state(session, response)
 
 
-@router.patch(SESSION_PATH, responses=problems(404, 429))
+@router.patch(SESSION_PATH, responses=problems(404, 429), **_AS_SENT)
 async def change_session(
     request: Request, response: Response, session: OpenSession, changes: _GivenOptions
 ) -> SessionState:

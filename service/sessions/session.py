@@ -146,7 +146,7 @@ class Session:
         colour = self.tracker.wants_colour
         try:
             return await self.workers.run(
-                frame, update, check_both, colour=colour, since=arrived_at
+                frame, update, check_both, options=self.options, colour=colour, since=arrived_at
             )
         except ProblemError:
             raise

@@ -214,11 +214,17 @@ def _milliseconds(seconds: float) -> int:
     return max(1, round(1000 * seconds))
 
 
+def _chosen(options: Options) -> dict[str, object]:
+    """Defaults are left out, since an older replica cannot read an option that it lacks."""
+    defaults = asdict(Options())
+    return {name: value for name, value in asdict(options).items() if value != defaults[name]}
+
+
 def _fields(record: Record) -> list[str | bytes | int]:
     progress = asdict(record.progress)
     fields = {
         "token": record.token,
-        "options": orjson.dumps(record.options),
+        "options": orjson.dumps(_chosen(record.options)),
         "result": progress.pop("result") or b"",
         "progress": orjson.dumps(progress),
         "snapshot": record.snapshot,

@@ -53,6 +53,7 @@ class Videos:
                             frame,
                             lambda pixels: tracker.update(pixels, frame.timestamp_ms),
                             check,
+                            options=options,
                             colour=tracker.wants_colour,
                             since=time.monotonic(),
                         )

@@ -16,7 +16,7 @@ from service.sessions.frames import Frame
 from service.sessions.turns import TURN_S, Check, Job, Turns
 from service.settings import MEGA, Settings
 from service.wire import result_json
-from tracker import FrameError, Result
+from tracker import FrameError, Options, Result
 from tracker.imaging.points import Pixels
 
 
@@ -37,6 +37,7 @@ class Workers:
         analyse: Callable[[Pixels], Result],
         check: Check,
         *,
+        options: Options,
         colour: bool,
         since: float,
     ) -> tuple[Result, bytes]:
@@ -49,7 +50,7 @@ class Workers:
                 # Most of the claim was for decoding, and a search may take seconds.
                 claim.resize(min(claim.size_bytes, 2 * pixels.nbytes))
                 result = analyse(pixels)
-            return result, result_json(result)
+            return result, result_json(result, options)
 
         try:
             result, document = await self._turns.run(work, check, since)

@@ -14,6 +14,7 @@ from aiortc import (
     RTCPeerConnection,
     RTCSessionDescription,
 )
+from aiortc.rtcsctptransport import REMOTE_DEFAULT_MAX_MESSAGE_SIZE
 from aiortc.rtp import RtpPacket
 from aiortc.sdp import SessionDescription
 
@@ -23,6 +24,7 @@ from service.settings import Settings
 from service.webrtc import workarounds
 from service.webrtc.descriptions import finished_answer, unreadable_offer
 from service.webrtc.losses import Losses
+from service.webrtc.messages import result_messages
 from service.webrtc.video import DecoderMemoryError, LiveVideo
 
 logger = logging.getLogger(__name__)
@@ -50,6 +52,7 @@ class Peer:
         self._losses = Losses()
         self._heard_at = time.monotonic()
         self._channel: RTCDataChannel | None = None
+        self._max_message_bytes = REMOTE_DEFAULT_MAX_MESSAGE_SIZE
         self._has_news = asyncio.Event()
         self._stop_reason: str | None = None
         self._has_warned = False
@@ -63,6 +66,9 @@ class Peer:
             SessionDescription.parse(self._answer.sdp)  # it repeats parts of the offer
         except Exception as error:  # aiortc trusts whatever its parser let through
             raise unreadable_offer() from error
+        for media in SessionDescription.parse(offer).media:
+            if media.sctpCapabilities:
+                self._max_message_bytes = media.sctpCapabilities.maxMessageSize
         for transceiver in connection.getTransceivers():
             if transceiver.kind == "audio":
                 workarounds.discard_packets(transceiver.receiver)
@@ -140,7 +146,7 @@ class Peer:
         try:
             with self._video.throughput.timing():
                 result = await self._session.take(self._video, self._check_running)
-            self._send(b'%s,"rtp_timestamp":%d}' % (result[:-1], self._video.rtp_timestamp))
+            self._send_result(result)
             if self._video.has_backlog:
                 self._has_news.set()
         except DecoderMemoryError as problem:
@@ -168,10 +174,26 @@ class Peer:
             self._has_warned = True
             logger.warning(problem.detail, extra={"session": self._session.name.id})
 
-    def _send(self, message: bytes) -> None:
+    def _send_result(self, result: bytes) -> None:
+        if not self._ready_channel():
+            return
+        try:
+            self._send(*result_messages(result, self._video.rtp_timestamp, self._max_message_bytes))
+        except ProblemError as problem:
+            self._send(problem.report())
+
+    def _send(self, *messages: bytes) -> None:
+        """All of them or none, since a part of a result is no use."""
+        if channel := self._ready_channel():
+            with suppress(ValueError):  # the peer's limit is too small even for a problem
+                for message in messages:
+                    channel.send(message.decode())
+
+    def _ready_channel(self) -> RTCDataChannel | None:
         channel = self._channel
         if channel and channel.readyState == "open" and channel.bufferedAmount < _MAX_UNSENT_BYTES:
-            channel.send(message.decode())
+            return channel
+        return None
 
     def _on_channel(self, channel: RTCDataChannel) -> None:
         if channel.label == "results":

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from service.cli import main
-from service.cli.track.records import csv_rows
+from service.cli.track.records import Csv
 from tests.inputs.clips import FRAMES, write_song, write_video
 from tests.inputs.forms import FORMS, STORED, jpeg
 from tests.samples import ASTRONAUT, CARPHONE, HOPPER, frames_of
@@ -178,9 +178,9 @@ def test_csv_leaves_the_openness_of_a_hidden_eye_empty():
     result = Tracker().update(FRAMES[0])
     (face,) = result.faces
     hidden = replace(face, openness=replace(face.openness, left_eye=None))
-    cells = csv_rows(result).split(b",")
+    cells = Csv(Options()).encode(result).split(b",")
     cells[14] = b""
-    assert csv_rows(replace(result, faces=[hidden])).split(b",") == cells
+    assert Csv(Options()).encode(replace(result, faces=[hidden])).split(b",") == cells
 
 
 def test_the_overlay_marks_the_faces_and_leaves_the_rest(track, two_people):

@@ -6,6 +6,7 @@ from tests.servers import eventually
 from tests.service.talk import assert_problem, metric, new_session, open_events, track
 
 DEFAULTS = {"max_faces": 1, "method": "fusion", "min_face_px": 20, "smoothing": 0.5, "fps": 30}
+DEFAULTS |= {"mesh": False, "expressions": False, "field_of_view": 60}
 
 
 def test_a_session_lives_from_creation_to_deletion(client):

@@ -15,12 +15,15 @@ from steadyface_client.errors import (
 from steadyface_client.results import (
     Box,
     Face,
+    Gaze,
     Openness,
     Options,
     Pose,
+    Position,
     Result,
     SessionInfo,
     SourceInfo,
+    StillOptions,
 )
 
 __all__ = [
@@ -30,9 +33,11 @@ __all__ = [
     "Box",
     "Client",
     "Face",
+    "Gaze",
     "Openness",
     "Options",
     "Pose",
+    "Position",
     "RequestError",
     "Result",
     "Session",
@@ -40,5 +45,6 @@ __all__ = [
     "SessionInfo",
     "SourceInfo",
     "SteadyfaceError",
+    "StillOptions",
     "UnavailableError",
 ]

@@ -12,7 +12,7 @@ import httpx
 from steadyface_client import calls
 from steadyface_client.errors import SessionExpiredError, breaks_as_unavailable
 from steadyface_client.frames import File, Frame, PixelFormat
-from steadyface_client.results import Options, Result, SessionInfo, SourceInfo
+from steadyface_client.results import Options, Result, SessionInfo, SourceInfo, StillOptions
 from steadyface_client.retries import RECONNECT_PAUSE_S, Retries
 
 
@@ -39,8 +39,13 @@ class AsyncClient:
     async def sessions(self) -> list[SessionInfo]:
         return await self._call(calls.list_sessions())
 
-    async def find_faces(self, image: Frame, *, pixels: PixelFormat | None = None) -> Result:
-        return await self._call(calls.find_faces(image, pixels))
+    async def find_faces(
+        self, image: Frame, *, pixels: PixelFormat | None = None, **options: Unpack[StillOptions]
+    ) -> Result:
+        return await self._call(calls.find_faces(image, pixels, options))
+
+    async def mesh_triangles(self) -> list[tuple[int, int, int]]:
+        return await self._call(calls.mesh_triangles())
 
     async def track_video(
         self, video: File, **options: Unpack[Options]

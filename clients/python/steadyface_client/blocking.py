@@ -12,7 +12,7 @@ import httpx
 from steadyface_client import calls
 from steadyface_client.errors import SessionExpiredError, breaks_as_unavailable
 from steadyface_client.frames import File, Frame, PixelFormat
-from steadyface_client.results import Options, Result, SessionInfo, SourceInfo
+from steadyface_client.results import Options, Result, SessionInfo, SourceInfo, StillOptions
 from steadyface_client.retries import RECONNECT_PAUSE_S, Retries
 
 
@@ -43,9 +43,15 @@ class Client:
     def sessions(self) -> list[SessionInfo]:
         return self._call(calls.list_sessions())
 
-    def find_faces(self, image: Frame, *, pixels: PixelFormat | None = None) -> Result:
+    def find_faces(
+        self, image: Frame, *, pixels: PixelFormat | None = None, **options: Unpack[StillOptions]
+    ) -> Result:
         """Every face in a still image."""
-        return self._call(calls.find_faces(image, pixels))
+        return self._call(calls.find_faces(image, pixels, options))
+
+    def mesh_triangles(self) -> list[tuple[int, int, int]]:
+        """The corners of each triangle, as indices into a face's `mesh`."""
+        return self._call(calls.mesh_triangles())
 
     def track_video(self, video: File, **options: Unpack[Options]) -> Generator[Result, None, None]:
         """Each frame's result, as it is made. `video` is a video file's bytes or path."""

@@ -17,9 +17,11 @@ from steadyface_client.results import (
     Result,
     SessionInfo,
     SourceInfo,
+    StillOptions,
     parse_result,
     parse_session,
     parse_source,
+    parse_triangles,
 )
 
 Reply = TypeVar("Reply")
@@ -67,9 +69,14 @@ def list_sessions() -> Call[list[SessionInfo]]:
     return Call("GET", "/v1/sessions", lambda reply: list(map(parse_session, reply["sessions"])))
 
 
-def find_faces(image: Frame, pixels: PixelFormat | None) -> Call[Result]:
+def find_faces(image: Frame, pixels: PixelFormat | None, options: StillOptions) -> Call[Result]:
     body, query = encode_frame(image, pixels)
+    query |= {name: value for name, value in options.items() if value is not None}
     return Call("POST", "/v1/faces", parse_result, {"content": body, "params": query})
+
+
+def mesh_triangles() -> Call[list[tuple[int, int, int]]]:
+    return Call("GET", "/v1/mesh", parse_triangles)
 
 
 def track_video(video: File, options: Options) -> Call[None]:

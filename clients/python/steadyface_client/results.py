@@ -4,10 +4,20 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypedDict
 
 
-class Options(TypedDict, total=False):
+class _Details(TypedDict, total=False):
+    min_face_px: int
+    mesh: bool
+    expressions: bool
+    field_of_view: float
+
+
+class StillOptions(_Details, total=False):
+    max_faces: int | None
+
+
+class Options(_Details, total=False):
     max_faces: int
     method: Literal["fusion", "aam", "sdm", "ct"]
-    min_face_px: int
     smoothing: float
     fps: float
 
@@ -35,9 +45,24 @@ class Openness(NamedTuple):
     mouth: float | None
 
 
+class Position(NamedTuple):
+    """Centimetres from the camera, for a head of average size: right, down and away."""
+
+    x: float
+    y: float
+    z: float
+
+
+class Gaze(NamedTuple):
+    """The line of sight in degrees, with the signs of `Pose`. Zero is into the lens."""
+
+    yaw: float
+    pitch: float
+
+
 @dataclass(frozen=True, slots=True)
 class Face:
-    """The last four fields are None unless `state` is `tracked`."""
+    """The fields after `box` are None unless `state` is `tracked`."""
 
     id: int
     state: Literal["tracked", "coasting", "detected"]
@@ -47,6 +72,13 @@ class Face:
     visibility: list[float] | None
     pose: Pose | None
     openness: Openness | None
+    mesh: list[tuple[float, float, float]] | None = None
+    """478 points, in MediaPipe's order. Only with the option `mesh`, as is `position`."""
+    position: Position | None = None
+    expressions: dict[str, float] | None = None
+    """ARKit's coefficients, from 0 to 1. Only with the option `expressions`, as is `gaze`."""
+    gaze: Gaze | None = None
+    """None while the eyes are shut or hidden."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +125,14 @@ def parse_session(document: Any) -> SessionInfo:
     return SessionInfo(document["id"], document["options"], document["counters"], result)
 
 
+def parse_triangles(document: Any) -> list[tuple[int, int, int]]:
+    return _triples(document["triangles"])
+
+
+def _triples(rows: Any) -> list[tuple[Any, Any, Any]]:
+    return [(first, second, third) for first, second, third in rows]
+
+
 def _parse_face(face: Any) -> Face:
     return Face(
         face["id"],
@@ -103,4 +143,8 @@ def _parse_face(face: Any) -> Face:
         face["visibility"],
         face["pose"] and Pose(**face["pose"]),
         face["openness"] and Openness(**face["openness"]),
+        face.get("mesh") and _triples(face["mesh"]),
+        face.get("position") and Position(**face["position"]),
+        face.get("expressions"),
+        face.get("gaze") and Gaze(**face["gaze"]),
     )

@@ -47,6 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--min-face-px", type=int, metavar="N", help="the smallest face to look for (default: 20)")
     add("--smoothing", type=float, metavar="S", help="from 0, no filter, to 1 (default: 0.5)")
     add("--fps", type=float, help="the frame rate of an input that carries no times (default: 30)")
+    add("--mesh", action="store_true", help="add each face's 478-point mesh and its position")
+    add("--expressions", action="store_true", help="add each face's 51 expressions and its gaze")
+    add(
+        "--field-of-view",
+        type=float,
+        metavar="DEGREES",
+        help="the camera's, across the frame's longer side (default: 60)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

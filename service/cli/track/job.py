@@ -27,7 +27,7 @@ def track_input(arguments: argparse.Namespace, outputs: Outputs) -> None:
         for frame in stack.enter_context(progress):
             result = tracker.update(frame.decode(colour=tracker.wants_colour), frame.timestamp_ms)
             if not total:  # Only now, so that a bad input costs no earlier results.
-                stack.enter_context(outputs.opened(source.fps or options.fps))
+                stack.enter_context(outputs.opened(options, source.fps or options.fps))
             outputs.write(frame, result)
             total += 1
             with_face += bool(result.faces)

@@ -12,7 +12,7 @@ from service.cli.track.records import RECORD_FORMATS
 from service.cli.track.sources import ImageFrame
 from service.media.overlay import OverlayVideo
 from service.media.video import VideoFrame
-from tracker import Result
+from tracker import Options, Result
 
 # How long a stop waits for a frame that is being written, as when nobody reads the pipe.
 _LAST_WRITE_S = 3
@@ -34,13 +34,13 @@ class Outputs:
         self._writing = threading.Lock()
 
     @contextmanager
-    def opened(self, fps: float) -> Iterator[None]:
+    def opened(self, options: Options, fps: float) -> Iterator[None]:
         path = self._records_path
-        header, self._encode = RECORD_FORMATS[path.suffix.lower() if path else ".jsonl"]
+        self._format = RECORD_FORMATS[path.suffix.lower() if path else ".jsonl"](options)
         with _named(self._records_name):
             self._records = open(path or sys.stdout.fileno(), "wb", closefd=bool(path))  # noqa: SIM115
         try:
-            self._records.write(header)
+            self._records.write(self._format.header)
             if self._overlay_path:
                 with _named(self._overlay_path):
                     self._overlay = OverlayVideo(self._overlay_path, fps)
@@ -53,7 +53,7 @@ class Outputs:
         picture = frame.decode(colour=True) if self._overlay else None
         with self._writing:
             with _named(self._records_name):
-                self._records.write(self._encode(result))
+                self._records.write(self._format.encode(result))
                 self._records.flush()  # The reader of a camera's results wants each one now.
             if self._overlay and picture is not None:
                 with _named(self._overlay_path):

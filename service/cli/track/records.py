@@ -1,47 +1,57 @@
 """Results as text: a line of JSON for each frame, or a row of CSV for each face."""
 
-from service.wire import result_json
-from tracker import Face, Result
-from tracker.imaging.points import POINT_COUNT
+from service.fields import FaceField, Named, Points, fields_for
+from service.wire import plain_value, result_json
+from tracker import Face, Options, Result
 
 _FRAME_COLUMNS = ["frame", "timestamp_ms", "width", "height"]
-_FACE_COLUMNS = ["id", "state", "confidence", "box_x", "box_y", "box_width", "box_height"]
-_TRACKED_COLUMNS = [
-    *("yaw", "pitch", "roll", "left_eye", "right_eye", "mouth"),
-    *(f"{axis}_{point}" for point in range(POINT_COUNT) for axis in "xy"),
-    *(f"visibility_{point}" for point in range(POINT_COUNT)),
-]
-_CSV_HEADER = ",".join(_FRAME_COLUMNS + _FACE_COLUMNS + _TRACKED_COLUMNS).encode() + b"\n"
-
-# No cell holds a user's text, so none needs quoting. One format call is the quickest way to a row.
-_POINT_CELLS = ",%.2f" * (3 * POINT_COUNT)
 
 
-def json_line(result: Result) -> bytes:
-    return result_json(result) + b"\n"
+class JsonLines:
+    header = b""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
+    def encode(self, result: Result) -> bytes:
+        return result_json(result, self._options) + b"\n"
 
 
-def csv_rows(result: Result) -> bytes:
-    """A frame with no face keeps a row, with the face's cells empty."""
-    frame = f"{result.frame},{result.timestamp_ms:.3f},{result.width},{result.height}"
-    no_face = "," * (len(_FACE_COLUMNS) + len(_TRACKED_COLUMNS))
-    rows = [_face_cells(face) for face in result.faces] or [no_face]
-    return "".join(f"{frame}{cells}\n" for cells in rows).encode()
+class Csv:
+    """No cell holds a user's text, so none needs quoting."""
+
+    def __init__(self, options: Options) -> None:
+        fields = sorted(fields_for(options), key=_place)
+        self._widths = [(field, len(field.columns)) for field in fields]
+        columns = [column for field in fields for column in field.columns]
+        self._no_face = "," * len(columns)
+        self.header = ",".join(_FRAME_COLUMNS + columns).encode() + b"\n"
+
+    def encode(self, result: Result) -> bytes:
+        """A frame with no face keeps a row, with the face's cells empty."""
+        frame = f"{result.frame},{result.timestamp_ms:.3f},{result.width},{result.height}"
+        rows = [
+            "".join(_cells(face, field, width) for field, width in self._widths)
+            for face in result.faces
+        ]
+        return "".join(f"{frame}{cells}\n" for cells in rows or [self._no_face]).encode()
 
 
-# For each suffix, how a file starts and how a result is written.
-RECORD_FORMATS = {".jsonl": (b"", json_line), ".csv": (_CSV_HEADER, csv_rows)}
+RECORD_FORMATS: dict[str, type[JsonLines | Csv]] = {".jsonl": JsonLines, ".csv": Csv}
 
 
-def _face_cells(face: Face) -> str:
-    box, pose, openness = face.box, face.pose, face.openness
-    cells = (
-        f",{face.id},{face.state},{face.confidence:.3f}"
-        f",{box.x:.2f},{box.y:.2f},{box.width:.2f},{box.height:.2f}"
-    )
-    if face.landmarks is None or face.visibility is None or pose is None or openness is None:
-        return cells + "," * len(_TRACKED_COLUMNS)
-    cells += f",{pose.yaw:.2f},{pose.pitch:.2f},{pose.roll:.2f}"
-    for share in (openness.left_eye, openness.right_eye, openness.mouth):
-        cells += "," if share is None else f",{share:.3f}"
-    return cells + _POINT_CELLS % (*face.landmarks.ravel().tolist(), *face.visibility.tolist())
+def _place(field: FaceField) -> tuple[bool, bool]:
+    """An option moves none of the usual columns, and long runs of points follow the rest."""
+    return field.option is not None, isinstance(field.kind, Points)
+
+
+def _cells(face: Face, field: FaceField, width: int) -> str:
+    value, number = plain_value(face, field), f",%.{field.digits}f"
+    if value is None:
+        return "," * width
+    if isinstance(field.kind, Points):  # One format call is the quickest way to many cells.
+        return number * width % tuple(value.ravel().tolist())
+    if isinstance(value, dict):
+        names = field.kind.names if isinstance(field.kind, Named) else value
+        return "".join("," if value[name] is None else number % value[name] for name in names)
+    return number % value if field.kind is float else f",{value}"
