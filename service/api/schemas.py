@@ -105,7 +105,7 @@ class Result(BaseModel):
 
 
 class Mesh(BaseModel):
-    triangles: list[tuple[int, int, int]] = Field(
+    triangles: list[Annotated[list[int], Field(min_length=3, max_length=3)]] = Field(
         description="The corners of each, as indices into a face's `mesh`.",
         examples=[[[127, 34, 139]]],
     )

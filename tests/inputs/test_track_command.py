@@ -201,7 +201,7 @@ def test_the_help_states_every_option_with_its_default(capsys):
     text = " ".join(capsys.readouterr().out.partition("tracking options")[2].split())
     for name, value in asdict(Options()).items():
         shown = re.search(rf"--{name.replace('_', '-')} .*?\(default: (.*?)\)", text)[1]
-        assert type(value)(shown) == value
+        assert shown == "off" if value is False else type(value)(shown) == value
 
 
 @pytest.mark.parametrize(

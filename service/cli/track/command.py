@@ -47,8 +47,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--min-face-px", type=int, metavar="N", help="the smallest face to look for (default: 20)")
     add("--smoothing", type=float, metavar="S", help="from 0, no filter, to 1 (default: 0.5)")
     add("--fps", type=float, help="the frame rate of an input that carries no times (default: 30)")
-    add("--mesh", action="store_true", help="add each face's 478-point mesh and its position")
-    add("--expressions", action="store_true", help="add each face's 51 expressions and its gaze")
+    add(
+        "--mesh",
+        action="store_true",
+        help="add each face's 478-point mesh and its position (default: off)",
+    )
+    add(
+        "--expressions",
+        action="store_true",
+        help="add each face's 51 expressions and its gaze (default: off)",
+    )
     add(
         "--field-of-view",
         type=float,
