@@ -1,5 +1,7 @@
 // Everything that the demo says in words and numbers. All of it is set as text, never as HTML.
 
+import { StrongestExpressions } from "./demo-expressions.js";
+
 export const byId = (id) => document.getElementById(id);
 
 const STATE_NAMES = {
@@ -13,6 +15,7 @@ const TRANSPORT_NAMES = { webrtc: "WebRTC", websocket: "WebSocket" };
 const REFRESH_MS = 500; // figures that change faster cannot be read
 const HINT_MS = 4000;
 const USUAL_HINT = byId("hint").textContent;
+const strongest = new StrongestExpressions(byId("strongest").children);
 
 let hintTimer;
 let delays = [];
@@ -47,6 +50,8 @@ export function showFace(face, id) {
   for (const angle of ["yaw", "pitch", "roll"]) {
     byId(angle).textContent = face?.pose ? `${Math.round(face.pose[angle])}°` : "–";
   }
+  byId("distance").textContent = face?.position ? Math.round(face.position.z) : "–";
+  strongest.show(face?.expressions);
   for (const part of ["left_eye", "right_eye", "mouth"]) {
     byId(part).value = face?.openness?.[part] ?? 0;
     // An empty bar would say that a hidden eye is shut.

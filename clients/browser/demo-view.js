@@ -1,5 +1,7 @@
 // Draws a frame and its faces: green with points while tracked, dashed amber while coasting.
 
+import { drawGaze, drawIrises, drawMesh } from "./demo-mesh.js";
+
 const COLOURS = { tracked: "#3ce6a0", coasting: "#ffb428", marked: "#ff7ae0", ink: "#06140f" };
 const AXIS_COLOURS = ["#ff6b6b", "#ffe066", "#5cb8ff"];
 
@@ -9,6 +11,8 @@ const LOOPS = [[36, 42], [42, 48], [48, 60], [60, 68]];
 const NOSE_TIP = 30;
 
 export class View {
+  /** Of the mesh, once they have been fetched. */
+  triangles = null;
   #canvas;
   #pen;
   #toFrame = new DOMMatrix();
@@ -40,8 +44,13 @@ export class View {
     pen.lineCap = pen.lineJoin = "round";
     const unit = devicePixelRatio / scale; // one CSS pixel
     for (const face of result.faces) {
+      if (face.mesh && layers.mesh) {
+        drawMesh(pen, face, this.triangles ?? [], unit);
+        drawIrises(pen, face, unit);
+      }
       if (face.landmarks && layers.points) drawPoints(pen, face, unit);
       if (face.landmarks && layers.axes) drawAxes(pen, face, unit);
+      if (face.gaze && layers.gaze) drawGaze(pen, face, unit);
       if (layers.box || !face.landmarks) drawBox(pen, face, unit, layers.mirror);
     }
     if (marked) drawCorners(pen, marked.box, unit);

@@ -7,7 +7,7 @@ import { Selection, faceAt } from "./demo-selection.js";
 import { Source } from "./demo-source.js";
 import { View } from "./demo-view.js";
 import { paint } from "./frames.js";
-import { FaceStream } from "./steadyface.js";
+import { FaceStream, meshTriangles } from "./steadyface.js";
 
 const video = byId("video");
 const view = new View(byId("view"));
@@ -30,6 +30,7 @@ function connect() {
   const onStatus = (status) => {
     [latest, selection] = [null, new Selection()]; // A new session numbers its faces anew.
     showStatus(status);
+    if (["connecting", "live"].includes(status.state)) fetchTriangles();
     if (status.state !== "stopped") showNotice(serviceNotice(status, Boolean(key)));
   };
   onStatus(stream.status);
@@ -38,25 +39,29 @@ function connect() {
   stream.addEventListener("frame", ({ detail: frame }) => {
     latest = frame.result;
     const face = selection.update(latest.faces);
-    const layers = [...byId("layers").elements].map(({ name, checked }) => [name, checked]);
     const marked = selection.isChosen || latest.faces.length > 1 ? face : null;
-    view.draw(frame.image, latest, Object.fromEntries(layers), marked);
+    view.draw(frame.image, latest, chosenLayers(), marked);
     showFace(face, selection.id);
     showFigures(frame);
   });
 }
 
+function chosenLayers() {
+  const boxes = [...byId("layers").elements];
+  return Object.fromEntries(boxes.map(({ name, checked }) => [name, checked]));
+}
+
+/** The service works out only what is shown. */
 function chosenOptions() {
+  const { mesh, gaze, expressions } = chosenLayers();
   const [max_faces, smoothing] = [Number(checked("max_faces")), byId("smoothing").valueAsNumber];
-  return { method: checked("method"), max_faces, smoothing };
+  const details = { mesh, expressions: gaze || expressions };
+  return { method: checked("method"), max_faces, smoothing, ...details };
 }
 
 async function changeOptions() {
   if (!stream || ["stopped", "failed"].includes(stream.status.state)) return;
-  // With less room the service keeps the largest faces, which the chosen one may not be among.
-  const chosen = selection.isChosen && { box: selection.box, id: selection.id };
   await stream.configure(chosenOptions());
-  if (chosen && latest) await follow(chosen);
 }
 
 async function follow({ box, id }) {
@@ -86,6 +91,7 @@ async function use(play, isMirrored) {
 const useCamera = (deviceId) => use(() => source.playCamera(deviceId), true);
 const reconnect = () => source.isOpen && connect();
 const orHint = (action) => (event) => action(event).catch((error) => showHint(error.message));
+const fetchTriangles = orHint(async () => (view.triangles ??= await meshTriangles()));
 
 async function listSources() {
   byId("player").hidden = !(source.isOpen && source.fileName);
@@ -120,7 +126,7 @@ byId("view").onclick = orHint((event) => {
   return shown ? follow(shown) : followAny((faces) => faceAt(faces, point, 1));
 });
 byId("next-face").onclick = orHint(() => followAny((faces) => selection.nextOf(faces)));
-byId("options").onchange = orHint(changeOptions);
+byId("options").onchange = byId("layers").onchange = orHint(changeOptions);
 byId("transport").onchange = byId("reconnect").onclick = reconnect;
 byId("camera").onchange = ({ target }) => useCamera(target.value);
 byId("use-camera").onclick = () => useCamera();

@@ -34,10 +34,9 @@ export function runLink(transport, { session, video, stopping, hasFallback, ...l
     }
   });
 
-  /** Takes a message from the service. Gives it back if it is a result. */
-  function read(text) {
+  /** Takes a reply from the service. Gives it back if it is a result. */
+  function read(reply) {
     if (signal.aborted) return null;
-    const reply = JSON.parse(text);
     if (reply.status === REPLACED) end(new ServiceError(reply.detail, reply.status));
     else if (!isLive) listeners.onLive();
     [isLive, unansweredSince] = [true, null];

@@ -58,8 +58,10 @@ export class Session {
     });
   }
 
-  async findFaces(image) {
-    return (await this.#service.request("POST", "v1/faces", this.#key, image)).json();
+  async findFaces(image, options = {}) {
+    const given = Object.entries(options).filter(([, value]) => value != null);
+    const path = `v1/faces?${new URLSearchParams(given)}`;
+    return (await this.#service.request("POST", path, this.#key, image)).json();
   }
 
   /** Sends a WHIP offer. Gives the answer, the ICE servers, and a function that hangs up. */

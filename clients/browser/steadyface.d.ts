@@ -18,6 +18,14 @@ export interface TrackedFace {
   pose: { yaw: number; pitch: number; roll: number };
   /** From 0, shut, to 1. Left and right are the subject's own. Null while it is hidden. */
   openness: { left_eye: number | null; right_eye: number | null; mouth: number | null };
+  /** With the option `mesh`: 478 points in MediaPipe's order. z grows away from the camera. */
+  mesh?: [x: number, y: number, z: number][];
+  /** With the option `mesh`: centimetres from the camera, for a head of average size. */
+  position?: { x: number; y: number; z: number };
+  /** With the option `expressions`: ARKit's 51 coefficients, such as `jawOpen`, from 0 to 1. */
+  expressions?: Record<string, number>;
+  /** With the option `expressions`: degrees, as in `pose`. Null while the eyes cannot be seen. */
+  gaze?: { yaw: number; pitch: number } | null;
 }
 
 /** A face that is turned away or covered: only its box is known. */
@@ -27,6 +35,10 @@ export interface BoxedFace extends Pick<TrackedFace, "id" | "confidence" | "box"
   visibility: null;
   pose: null;
   openness: null;
+  mesh?: null;
+  position?: null;
+  expressions?: null;
+  gaze?: null;
 }
 
 export type Face = TrackedFace | BoxedFace;
@@ -39,10 +51,19 @@ export interface Result {
   faces: Face[];
 }
 
-export interface Options {
+export interface StillOptions {
   max_faces?: number;
-  method?: "fusion" | "aam" | "sdm" | "ct";
   min_face_px?: number;
+  /** Adds `mesh` and `position` to each face. */
+  mesh?: boolean;
+  /** Adds `expressions` and `gaze` to each face. */
+  expressions?: boolean;
+  /** The camera's, in degrees across the frame's longer side. Only `position` depends on it. */
+  field_of_view?: number;
+}
+
+export interface Options extends StillOptions {
+  method?: "fusion" | "aam" | "sdm" | "ct";
   smoothing?: number;
 }
 
@@ -98,6 +119,9 @@ export class ServiceError extends Error {
   readonly status: number;
 }
 
+/** The corners of each triangle, as indices into a face's `mesh`. It needs no key. */
+export function meshTriangles(url?: string | URL): Promise<[number, number, number][]>;
+
 /** Streams a video that plays a camera or a file, from now until `stop`. */
 export class FaceStream extends EventTarget {
   constructor(video: HTMLVideoElement, settings?: Settings);
@@ -108,7 +132,7 @@ export class FaceStream extends EventTarget {
   /** Follows the face in this box from the next frame. */
   follow(box: Box): Promise<void>;
   /** Every face in a still image. A session's token is not enough for this. */
-  findFaces(image: Blob): Promise<Result>;
+  findFaces(image: Blob, options?: StillOptions): Promise<Result>;
   /** Deletes the session, unless a backend made it. The camera is the page's to stop. */
   stop(): void;
   addEventListener<Type extends keyof FaceStreamEvents>(

@@ -1,6 +1,7 @@
 // Tracks the faces in a <video> through a Steadyface service. Types are in steadyface.d.ts.
 
 import { TRANSPORTS, runLink } from "./link.js";
+import { Service } from "./service.js";
 import { Session } from "./session.js";
 import { POLL_MS, faultOf } from "./video.js";
 
@@ -8,6 +9,11 @@ export { ServiceError } from "./service.js";
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
+
+export async function meshTriangles(url) {
+  const reply = await new Service(url).request("GET", "v1/mesh");
+  return (await reply.json()).triangles;
+}
 
 export class FaceStream extends EventTarget {
   status = { state: "connecting", transport: null, error: null };
@@ -54,8 +60,8 @@ export class FaceStream extends EventTarget {
     return this.#session.follow(box);
   }
 
-  findFaces(image) {
-    return this.#session.findFaces(image);
+  findFaces(image, options) {
+    return this.#session.findFaces(image, options);
   }
 
   stop() {

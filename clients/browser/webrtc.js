@@ -1,6 +1,7 @@
 // Video over WebRTC, signalled by WHIP, with results on a data channel.
 
 import { paint, sendingSize } from "./frames.js";
+import { joiner } from "./parts.js";
 import { SentFrames } from "./sent-frames.js";
 import { cameraOf } from "./video.js";
 
@@ -30,12 +31,15 @@ export async function streamByWebRtc(link) {
   const { codecs } = RTCRtpReceiver.getCapabilities("video");
   transceiver.setCodecPreferences(codecs.filter(({ mimeType }) => /vp8|rtx/i.test(mimeType)));
 
-  // A result that is lost is not worth waiting for: the next one is newer.
-  const channel = connection.createDataChannel("results", { maxRetransmits: 0 });
+  // A lost result is not worth a long wait, since the next one is newer. But each mesh takes ten
+  // packets, and with no second try a crowd would seldom arrive whole.
+  const channel = connection.createDataChannel("results", { maxRetransmits: 2 });
+  const join = joiner();
   channel.onclose = () => end(new Error("the service closed the WebRTC connection"));
   channel.onmessage = ({ data }) => {
     const arrivedAt = performance.now();
-    const result = read(data);
+    const reply = join(JSON.parse(data));
+    const result = reply && read(reply);
     if (result) sent.addResult(result, arrivedAt);
   };
 

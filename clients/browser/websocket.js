@@ -34,7 +34,7 @@ export async function streamByWebSocket({ session, video, end, onEnd, onFrame, r
   socket.onmessage = ({ data }) => {
     const arrivedAt = performance.now();
     const frame = inFlight.shift();
-    const result = read(data);
+    const result = read(JSON.parse(data));
     if (result) pair(result, arrivedAt, frame, passedOver);
     else frame?.image.close();
     passedOver = result ? 0 : passedOver + 1;

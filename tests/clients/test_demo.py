@@ -1,5 +1,7 @@
 """The demo page in Chromium and Firefox, used as a person would use it."""
 
+import re
+
 import av
 import numpy as np
 import pytest
@@ -74,6 +76,41 @@ def test_the_link_leads_to_tracking_that_the_controls_steer(lab, visit, key):
     assert all(url.startswith(lab.server.url) and key not in url.split("#")[0] for url in requests)
     with Client(lab.server.url, key) as client:
         eventually(lambda: [each.options["smoothing"] for each in client.sessions()] == [1])
+
+
+def test_the_mesh_and_expressions_are_shown_and_asked_for_only_while_on(lab, demo, key):
+    page = demo(numbered_face()[:1], viewport=DESK)
+    expect(page.locator("#distance")).to_have_text(re.compile(r"\d+"))
+
+    def blue_px():
+        picture = picture_at(page.locator("#view").evaluate("view => view.toDataURL()")).astype(int)
+        return np.count_nonzero(picture[..., 0] > picture[..., 2] + 15)
+
+    with Client(lab.server.url, key) as client:
+        (session,) = client.sessions()
+        assert session.options["mesh"] and session.options["expressions"]
+        for name in ("Mesh", "Gaze", "Expressions"):
+            page.get_by_label(name, exact=True).uncheck()
+        expect(page.locator("#distance")).not_to_have_text(re.compile(r"\d+"))
+        expect(page.locator("#strongest")).to_be_hidden()
+        eventually(lambda: not client.attach(session.id).info().options["expressions"])
+    bare_px = blue_px()
+    page.get_by_label("Mesh").check()
+    eventually(lambda: blue_px() > bare_px + 3000)
+
+    rows = page.evaluate(
+        """async () => {
+          const { showFace } = await import("/static/demo-readouts.js");
+          const rows = [...document.querySelectorAll("#strongest span")];
+          const first = { a: 0.5, b: 0.4, c: 0.3, d: 0.2, e: 0.19, eyeLookUpLeft: 1 };
+          showFace(null, null);
+          return [first, { ...first, b: 0.9, e: 0.21 }, { ...first, a: 0 }].map((expressions) => {
+            showFace({ state: "tracked", expressions }, 1);
+            return rows.map((row) => row.textContent).join("");
+          });
+        }"""
+    )
+    assert rows == ["abcd", "abcd", "ebcd"]
 
 
 def test_the_panel_keeps_to_its_face_while_a_neighbour_passes_over_it(demo):
