@@ -39,6 +39,8 @@ def site(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def settled(site):
+    if site.process.poll() is not None:  # a test failed while it had Redis down
+        site.start_redis()
     site.settle()
 
 
@@ -264,6 +266,7 @@ def test_a_thawed_replica_runs_no_request_whose_caller_has_left(site):
 
 
 def test_no_revoked_token_works_after_any_order_of_faults(site):
+    """FAULT_ROUNDS makes the schedule longer."""
     chance, live, revoked = random.Random(1), [], []
     asleep = {}
 
@@ -271,12 +274,10 @@ def test_no_revoked_token_works_after_any_order_of_faults(site):
         return [client for client in (site.a, site.b) if client not in asleep]
 
     def create():
-        created = chance.choice(awake()).put(f"/v1/sessions/name-{chance.randrange(4)}")
-        if created.status_code == 201:
-            live.append((created.headers["Location"], bearer(created.json()["token"])))
+        live.append(opened(chance.choice(awake())))
 
     def delete():
-        session, token = live.pop(chance.randrange(len(live))) if live else ("/none", {})
+        session, token = live.pop()
         if chance.choice(awake()).delete(session, headers=token).status_code == 204:
             revoked.append((session, token))
 
@@ -307,12 +308,15 @@ def test_no_revoked_token_works_after_any_order_of_faults(site):
             for client in awake():
                 assert client.get(session, headers=token).status_code in (401, 404, 503)
 
-    faults = [freeze_or_thaw] * 3 + [restart_redis] * 2 + [dump] * 2 + [cut_subscriptions]
-    steps = [create, create, delete, delete, *faults] * int(os.environ.get("FAULT_ROUNDS", 4))
-    steps += [restart_replica] * (len(steps) // 40)
-    chance.shuffle(steps)
+    faults, steps = (
+        [freeze_or_thaw, freeze_or_thaw, dump, dump, cut_subscriptions, restart_redis],
+        [],
+    )
+    for number in range(int(os.environ.get("FAULT_ROUNDS", 6))):
+        after = [restart_redis, restart_replica if number % 5 == 4 else dump, freeze_or_thaw]
+        steps += [create, *chance.sample(faults, 3), delete, *chance.sample(after, 3)]
     try:
-        for step in [create, create, *steps]:
+        for step in steps:
             step()
             check()
             site.settle(awake())
@@ -320,6 +324,7 @@ def test_no_revoked_token_works_after_any_order_of_faults(site):
     finally:
         for thaw in asleep.values():
             thaw.close()
+    print(f"{len(steps)} steps, {len(revoked)} revoked tokens")
     assert len(revoked) >= 3
 
 
