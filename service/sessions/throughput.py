@@ -7,7 +7,9 @@ from contextlib import contextmanager
 
 # Two frames often come close together with no overload.
 _JITTER_FRAMES = 2
-_CATCH_UP_S = 0.1
+# More come after a large keyframe, and FFmpeg starts with half a second at once. A tracker that
+# is quicker than the camera makes that good.
+_BURST_FRAMES, _QUICK_S = 20, 0.025
 
 
 class Throughput:
@@ -18,7 +20,7 @@ class Throughput:
 
     def keeps_up_with(self, waiting: int) -> bool:
         """Whether these frames may be tracked in turn. If not, only the newest should be."""
-        return waiting <= _JITTER_FRAMES or waiting * min(self._last_s) <= _CATCH_UP_S
+        return waiting <= (_BURST_FRAMES if min(self._last_s) <= _QUICK_S else _JITTER_FRAMES)
 
     @contextmanager
     def timing(self) -> Iterator[None]:
