@@ -1,7 +1,7 @@
 """Finding faces that no track is on: the detector proposes, and a landmark fit confirms."""
 
 import cmath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tracker.checkpoints import checkpoint
@@ -16,11 +16,11 @@ FOUND_CONFIDENCE = 0.6
 DETECTOR_LOGIT = -1.5
 # The detector's and the first stage's logits, weighed together, must pass the first of these.
 # With no landmarks to vouch for the face, they must pass the second.
-_FACE_LOGIT, _BOX_LOGIT, _FIRST_STAGE_WEIGHT = 1.3, 3.0, 0.5
+_FACE_LOGIT, _BOX_LOGIT, _FIRST_STAGE_WEIGHT = 2.25, 3.0, 0.5
 # The first stage's logit may rise by this much as its crop settles on the face.
 _SETTLING_GAIN = 2.5
-# A stream gives every false alarm many tries, so a new track needs more.
-_STRONG_LOGIT = 2.4
+# From this logit a candidate may still be a lost track's face.
+_WEAK_LOGIT = -1.0
 # Faces are seldom sideways or upside down, so such a one needs this from the first stage alone.
 _UNUSUAL_LOGIT = 6.0
 
@@ -33,21 +33,9 @@ class Candidate(NamedTuple):
     """The log odds that it is a face."""
 
     @property
-    def is_face(self) -> bool:
-        return self.logit >= (_BOX_LOGIT if self.fit is None else _FACE_LOGIT)
-
-    @property
     def is_strong(self) -> bool:
         """Whether a track may begin on it."""
-        return self.fit is not None and self.logit >= _STRONG_LOGIT
-
-    @property
-    def is_surely_its_way_up(self) -> bool:
-        """Whether it is plainly a face, and rolled as the detector took it to be."""
-        if self.fit is None or self.fit.features.face_logit < _UNUSUAL_LOGIT:
-            return False
-        roll = cmath.phase(self.fit.placement.axis / self.detection.placement.axis)
-        return self.is_strong and abs(roll) < 1
+        return self.fit is not None and self.logit >= _FACE_LOGIT
 
     @property
     def placement(self) -> Placement:
@@ -55,9 +43,14 @@ class Candidate(NamedTuple):
 
 
 def candidates(
-    aligner: Aligner, frame: Pixels, levels: Iterable[Sequence[Tile]], taken: TakenPlaces
+    aligner: Aligner,
+    frame: Pixels,
+    levels: Iterable[Sequence[Tile]],
+    taken: TakenPlaces,
+    weak_too: bool = False,
 ) -> Iterator[Candidate]:
     """Faces in places not yet `taken`, largest first. A level is scanned only once it is needed."""
+    keeps = _is_weak_or_better if weak_too else _is_face
     waiting: list[Detection] = []
     for tiles in levels:
         found = []
@@ -65,14 +58,14 @@ def candidates(
             checkpoint()
             found += tile.detect(aligner.models.detector, frame, DETECTOR_LOGIT)
         if tiles[0].is_unusual:
-            yield from _confirmed(aligner, frame, strongest(found), taken, is_unusual=True)
+            yield from _confirmed(aligner, frame, strongest(found), taken, _is_surely_its_way_up)
             continue
         # Smaller ones wait, since the next level sees them better and may hold larger faces.
         least_px, waiting = tiles[0].smallest_face_px, waiting + found
         ready = [d for d in strongest(waiting) if d.placement.size >= least_px]
         waiting = [d for d in waiting if d.placement.size < least_px]
-        yield from _confirmed(aligner, frame, ready, taken)
-    yield from _confirmed(aligner, frame, strongest(waiting), taken)
+        yield from _confirmed(aligner, frame, ready, taken, keeps)
+    yield from _confirmed(aligner, frame, strongest(waiting), taken, keeps)
 
 
 def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float) -> Candidate:
@@ -102,13 +95,28 @@ def _confirmed(
     frame: Pixels,
     detections: list[Detection],
     taken: TakenPlaces,
-    is_unusual: bool = False,
+    keeps: Callable[[Candidate], bool],
 ) -> Iterator[Candidate]:
-    least = _STRONG_LOGIT if is_unusual else _FACE_LOGIT
     for detection in sorted(detections, key=lambda d: -d.placement.size):
         checkpoint()
         if detection.placement not in taken:
+            least = _WEAK_LOGIT if keeps is _is_weak_or_better else _FACE_LOGIT
             candidate = examine(aligner, frame, detection, least)
-            is_face = candidate.is_surely_its_way_up if is_unusual else candidate.is_face
-            if is_face and taken.claim(candidate.placement):
+            if keeps(candidate) and taken.claim(candidate.placement):
                 yield candidate
+
+
+def _is_face(candidate: Candidate) -> bool:
+    return candidate.is_strong or candidate.logit >= _BOX_LOGIT
+
+
+def _is_weak_or_better(candidate: Candidate) -> bool:
+    return candidate.logit >= _WEAK_LOGIT
+
+
+def _is_surely_its_way_up(candidate: Candidate) -> bool:
+    """Whether it is plainly a face, and rolled as the detector took it to be."""
+    detection, fit, _ = candidate
+    if fit is None or fit.features.face_logit < _UNUSUAL_LOGIT or not candidate.is_strong:
+        return False
+    return abs(cmath.phase(fit.placement.axis / detection.placement.axis)) < 1

@@ -53,7 +53,7 @@ class Placement(NamedTuple):
 
     def coincides(self, other: "Placement") -> bool:
         """Whether the two are too close to be two faces that can both be seen."""
-        return self.distance(other) < 0.42 and self.size_ratio(other) < 2.5
+        return self.distance(other) < 0.42 and self.size_ratio(other) < 3.5
 
     @classmethod
     def of_shape(cls, shape: Shape) -> "Placement":
@@ -105,7 +105,7 @@ class TakenPlaces:
 
 
 def _cell(centre: complex, octave: int, offset: float) -> tuple[int, int]:
-    pitch = 2.2 * 2.0**octave
+    pitch = 3.0 * 2.0**octave
     return math.floor(centre.real / pitch + offset), math.floor(centre.imag / pitch + offset)
 
 

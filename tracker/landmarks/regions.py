@@ -87,11 +87,11 @@ def look_closer(
             squares, centres = cut_squares(crop, placed_by, axis, *region[:4])
             answers = network.each(squares)
             off_centre = _merge(
-                answers, centres, side, *region[3:], shape, visibility, points, seen, expression
+                answers, centres, side, *region[3:], placed_by, visibility, points, seen, expression
             )
             if off_centre < _OFF_CENTRE_FACES * abs(axis):
                 break
-            placed_by = points[:POINT_COUNT]
+            placed_by = points[:POINT_COUNT].copy()
     _uncross(points, axis)
     return Details(points, seen[:POINT_COUNT], expression)
 
@@ -153,7 +153,7 @@ def _merge(
     anchors: Indices,
     own_points: Indices,
     own_coefficients: Indices,
-    shape: Shape,
+    placed_by: Shape,
     visibility: Doubles,
     points: Shape,
     seen: Doubles,
@@ -171,7 +171,7 @@ def _merge(
             points[point] += seen[point] * (centres[index] + side * place - points[point])
             share_seen += seen[point] / count
         for anchor in anchors[index]:
-            move += (points[anchor] - shape[anchor]) / anchors.shape[1]
+            move += (points[anchor] - placed_by[anchor]) / anchors.shape[1]
         farthest = max(farthest, abs(move))
         for at, coefficient in enumerate(own_coefficients[index]):
             value = min(max(answer[3 * count + at], 0.0), 1.0) * min(2 * share_seen, 1)

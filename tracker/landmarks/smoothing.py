@@ -15,7 +15,7 @@ from tracker.landmarks.reading import Reading
 _PARTS = np.array([0, 17, 27, 36, 42, 48, 68])
 # At full strength: the changes, in face sizes, that are half believed, for the whole head and
 # for each part; and how long a change too small to believe takes to come through.
-_HEAD_NOISE = 0.002
+_HEAD_NOISE = 0.0025
 _PART_NOISE = np.array([0.03, 0.02, 0.016, 0.008, 0.008, 0.008])
 _SETTLING_MS = 600.0
 # The same for the head's turn, in radians. The network has no skin to hold on to, so it is noisier.

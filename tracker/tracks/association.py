@@ -15,7 +15,7 @@ from tracker.tracks.motion import MotionModel
 
 TERM_COUNT = 7
 # The weights come from made-up people, who change less between two views than real ones do.
-_LENIENCY = 0.52
+_LENIENCY = 0.75
 # A face is plain to see from this share of its points.
 _PLAIN_SHARE = 0.55
 

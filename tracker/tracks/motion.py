@@ -11,7 +11,7 @@ _PACE_S, _SIZE_S = 0.5, 0.25
 # How far off, in sizes, are a head placed by its landmarks and one placed by a box.
 FIT_NOISE, BOX_NOISE = 0.015, 0.15
 # The doubt of the logarithm of a measured size, and what a second out of sight adds to it.
-_SIZE_NOISE, _SIZE_DRIFT = 0.17, 0.25
+_SIZE_NOISE, _SIZE_DRIFT = 0.22, 0.25
 # The odds of a head being anywhere at all, as after a cut, beside a prediction one size wide.
 _ANYWHERE = 0.5
 

@@ -69,9 +69,11 @@ class Observer:
             self._of_candidate(c) for c in examined if not c.fit and taken.claim(c.placement)
         ]
 
-    def on_tiles(self, levels: Levels, taken: TakenPlaces, most_strong: int) -> list[Observation]:
+    def on_tiles(
+        self, levels: Levels, taken: TakenPlaces, most_strong: int, weak_too: bool = False
+    ) -> list[Observation]:
         seen = []
-        for candidate in candidates(self._aligner, self._frame, levels, taken):
+        for candidate in candidates(self._aligner, self._frame, levels, taken, weak_too):
             seen.append(self._of_candidate(candidate))
             most_strong -= candidate.is_strong
             if not most_strong:

@@ -17,11 +17,14 @@ from tracker.tracks.motion import BOX_NOISE
 from tracker.tracks.observer import Observer
 from tracker.tracks.track import Lead, Step, Track
 
-# Even a face that plainly follows on is asked this often who it is.
+# The looks of a face that plainly follows on are noted this often.
 _CHECK_MS = 250.0
 # For this long after it was last reported, a track's gate is searched on every frame.
 _WATCHED_MS = 1500.0
 _MOST_UNREPORTED = 64
+# A head within this many sizes of another is partly hidden by it, and looks like both. While an
+# id is missing, such a head waits up to this long for a clear look before it gets a new one.
+_CROWDED, _CROWDED_MS = 1.3, 1500.0
 # The cost of a pair that is made only if no other wants it.
 _BARELY = -1e-3
 # A box begins to coast from the first of these logits of a head, and goes on down to the second.
@@ -66,10 +69,18 @@ class TrackSet:
         seekers = [track for track in self.tracks if track not in evidence]
         watched = [t for t in seekers if t.is_reported or t.absent_ms(moment) < _WATCHED_MS]
         proposals = {track: head for track in watched if (head := track.propose(step))}
+        # A face that will take a place if it stays is watched too.
+        watched += [
+            track
+            for track in seekers
+            if not track.id and any(places.outranks(track, held, math.inf) for held in evidence)
+        ]
         for track in watched:
             seen += observer.in_gate(track.motion, proposals.get(track), taken)
         if admits:
             seen += self._search(observer, schedule, taken, list(evidence), max_faces, is_cut)
+        if moment.is_seek:  # no box follows on from the last frame, so only a face will do
+            seen, proposals = [o for o in seen if o.fit], {}
         seen = [o for o in seen if o.fit or o.head_logit > _KEEP_HEAD_LOGIT]
         matches = self._associate(seekers, seen)
         heads = [track.motion.head for track in evidence] + [o.head for o in seen if o.fit]
@@ -105,8 +116,7 @@ class TrackSet:
         if lead.is_certain and observer.now_ms - track.appearance.seen_ms < _CHECK_MS:
             return True
         seen = observer.of_lead(lead)
-        # The methods that run alone keep to their own paper's rule of loss.
-        if lead.fit is not None and self._cost(track, seen) > 0:
+        if not lead.is_certain and self._cost(track, seen) > 0:
             refuse(seen)
             return False
         track.appearance.remember(seen.descriptor, seen.is_plain, observer.now_ms)
@@ -131,7 +141,8 @@ class TrackSet:
             if least_px > 2 * max(frame.shape):
                 return []
             levels = schedule.for_faces_from(least_px, self._up, moment, at_once=False)
-        seen = observer.on_tiles(levels, taken, most_strong=max(room, 1) + len(others))
+        is_missing = room > 0 and any(track.id for track in others)
+        seen = observer.on_tiles(levels, taken, max(room, 1) + len(others), weak_too=is_missing)
         sizes = [observation.head.size for observation in seen if observation.is_strong]
         if sizes and 0 < room <= len(sizes):
             # The last place goes to the largest face, which may be in a tile that is not due.
@@ -186,7 +197,8 @@ class TrackSet:
             [*evidence, *matches], matches, max_faces, moment.now_ms, is_cut
         )
         for track, seen in matches.items():
-            track.appearance.remember(seen.descriptor, seen.is_plain, moment.now_ms)
+            if seen.fit or not _is_crowded(seen.head, track, placed):
+                track.appearance.remember(seen.descriptor, seen.is_plain, moment.now_ms)
             evidence[track] = seen.evidence
             if track not in placed:
                 track.motion.correct(seen.head, BOX_NOISE)
@@ -217,6 +229,9 @@ class TrackSet:
         absent = [track for track in self.tracks if track.id and track not in present]
         reserved = [t for t in absent if places.is_reserved(t, now_ms - t.reported_ms, is_cut)]
         for track in sorted((t for t in present if not t.is_reported), key=places.by_claim):
+            may_be_absent = absent and not track.id and now_ms - track.first_seen_ms < _CROWDED_MS
+            if may_be_absent and _is_crowded(matches[track].head, track, placed):
+                continue
             if len(placed) + sum(not 0 < track.id < t.id for t in reserved) < max_faces:
                 placed.append(track)
             elif matches[track].fit is not None:
@@ -236,3 +251,9 @@ class TrackSet:
             unreported = [track for track in self.tracks if not track.is_reported]
             for track in sorted(unreported, key=lambda t: -t.face_seen_ms)[_MOST_UNREPORTED:]:
                 self.tracks.remove(track)
+
+
+def _is_crowded(head: Placement, track: Track, others: list[Track]) -> bool:
+    return any(
+        head.distance(other.motion.head) < _CROWDED for other in others if other is not track
+    )
