@@ -98,7 +98,7 @@ class Sequences:
             camera += size * chance.offset(0.45) if happens(_JOLTS) else -0.05 * camera
             for person in people.values():
                 self._move(person, elapsed_ms / 1000)
-                # A person has few views, far apart, so a turn is shown only where time passes unseen.
+                # Views are few and far apart, so a turn is shown only where time passes unseen.
                 if (elapsed_ms >= _TURN_MS or not person.is_here) and happens(_TURNS):
                     person.view = chance.choice(person.views)
                 if happens(_COVERS if not person.cover_seed else 4 * _COVERS):

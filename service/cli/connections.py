@@ -101,8 +101,8 @@ class HttpConnection(_Paced, HttpToolsProtocol):
         self._head_bytes = 0
         self._body_bytes += len(body)
         # The rest of a refused body is read and thrown away, so that its sender gets as far as
-        # reading the refusal. But not without end.
-        is_too_large = self._body_bytes > self._runtime.settings.max_body_bytes
+        # reading the refusal, and can use the connection again. But not without end.
+        is_too_large = self._body_bytes > 2 * self._runtime.settings.max_body_bytes
         if is_too_large and self.cycle.response_complete:
             self.transport.close()
 

@@ -21,6 +21,8 @@ _FACE_LOGIT, _BOX_LOGIT, _FIRST_STAGE_WEIGHT = 2.25, 3.0, 0.5
 _SETTLING_GAIN = 2.5
 # From this logit a candidate may still be a lost track's face.
 _WEAK_LOGIT = -1.0
+# At this logit the first stage is sure enough to outweigh the weakest detection.
+_MOST_FACE_LOGIT = 9.0
 # Faces are seldom sideways or upside down, so such a one needs this from the first stage alone.
 _UNUSUAL_LOGIT = 6.0
 
@@ -76,7 +78,7 @@ def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float)
         fit = _right_way_up(aligner, frame, fit)
     if fit and not (fit.placement.coincides(start) and fit.placement.size_ratio(start) < 1.8):
         fit = None
-    face_logit = -3.0 if fit is None else min(fit.features.face_logit, 6.0)
+    face_logit = -3.0 if fit is None else min(fit.features.face_logit, _MOST_FACE_LOGIT)
     trusted = fit if fit and fit.confidence >= FOUND_CONFIDENCE else None
     return Candidate(detection, trusted, detection.logit + _FIRST_STAGE_WEIGHT * face_logit)
 
