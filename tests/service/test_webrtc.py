@@ -201,7 +201,8 @@ async def test_one_port_and_an_announced_address_are_used_and_freed(clip, offer)
 async def test_a_publisher_that_lost_its_keyframe_may_wait_for_the_next_and_is_counted(
     tight_server, tight_client
 ):
-    session, clip = new_session(tight_client), encode([frame(index) for index in range(70)])
+    clip = encode([frame(index) for index in range(70)])
+    session = new_session(tight_client)  # only now, or it could expire while the clip is encoded
     async with Publisher(Clip("VP8", clip.packets[1:])) as publisher:  # 2 s, of 1.5 s allowed
         await publisher.publish(tight_server.url + session)
         assert (await publisher.wait_for(3))[0]["faces"]
