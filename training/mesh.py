@@ -40,8 +40,8 @@ def train_mesh(labels: Records, head: Head, triangles: Indices) -> MeshModel:
     faces = zip(shapes, rotations, sizes, strict=True)
     inputs = np.array([blend_inputs(*face) for face in faces]) / sizes[:, None]
     targets = (seen - shapes.mean(1, keepdims=True)) / sizes[:, None]
-    stacked = (np.vstack([both.real, both.imag]) for both in (inputs, targets))
-    from_points = ridge(*stacked, _POINT_NOISE**2)
+    given, wanted = (np.vstack([both.real, both.imag]) for both in (inputs, targets))
+    from_points = ridge(given, wanted, _POINT_NOISE**2)
     from_points[list(SHARED.values())] = np.eye(POINT_COUNT + POSE_TERMS)[list(SHARED)]
     with_one = np.c_[labels["expression"], np.ones(len(labels), np.float32)]
     bases = ridge(with_one, meshes.transpose(0, 2, 1).reshape(len(meshes), -1), 1e-3).T
