@@ -15,6 +15,7 @@ from tracker.errors import OptionError
 from tracker.imaging.placement import TakenPlaces
 from tracker.imaging.points import MIRRORED, Pixels, mirrored
 from tracker.imaging.rotations import MIRROR, nearest_rotation, rolled
+from tracker.imaging.shrinking import shrunk
 from tracker.landmarks.alignment import Aligner, Fit
 from tracker.landmarks.confidence import RIGHT_ERROR
 from tracker.landmarks.reading import Reading
@@ -26,6 +27,8 @@ from tracker.options import Options
 from tracker.results import Face
 
 _DEFAULTS = Options()
+# A search with a finer step than this reads every pixel of the picture.
+_EVERY_PIXEL_STEP = 3
 
 
 def find_faces(
@@ -50,6 +53,8 @@ def find_faces(
     image, models = checked_frame(image), models or load_models()
     height, width = image.shape[:2]
     aligner, levels = Aligner(models), whole_search(width, height, min_face_px)
+    if levels[-1][0].step < _EVERY_PIXEL_STEP:  # each level then has a third as much to read
+        image = shrunk(image, 0)
     found = islice(candidates(aligner, image, levels, TakenPlaces()), max_faces)
     ranked = sorted(found, key=lambda candidate: -candidate.placement.size)
     reporter = Reporter(models, options, (width, height))

@@ -14,6 +14,7 @@ from training.stages import STAGES, Stages
 
 _FOLDERS = {
     "photos": "unlabelled pictures of anything: portraits, crowds, animals, places",
+    "sittings": "unlabelled portraits, several of each person, named PERSON-anything",
     "face-crops": "unlabelled pictures that one face fills",
     "landmarks": "images, each with a .pts file of 68 exact points",
     "approximate-landmarks": "the same with rougher points, which count for less",

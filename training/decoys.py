@@ -63,5 +63,6 @@ class Decoys:
 
 def _false_alarms(detector: Network, scene: Scene) -> list[Placement]:
     tiles = [tile for level in pyramid(*scene.grey.shape[::-1], 16) for tile in level]
-    found = [d.placement for tile in tiles for d in tile.detect(detector, scene.grey, _ALARM_LOGIT)]
+    tiles = [tile._replace(least_logit=_ALARM_LOGIT) for tile in tiles]
+    found = [d.placement for tile in tiles for d in tile.detect(detector, scene.grey)]
     return [place for place in found if scene.is_empty_at(place)]

@@ -11,7 +11,8 @@ from torch.nn import functional
 from tracker.detection.cells import GREY_TO_INPUT
 from training.augment.echo import Echo
 from training.corpus import Corpus
-from training.network_fitting import Residual, Run, convolution, export, fit
+from training.exporting import export
+from training.network_fitting import Residual, Run, convolution, fit
 from training.scene_crops import SIDE_PX, SceneCrop, SceneCrops, targets
 
 _BATCH = 48
@@ -61,5 +62,4 @@ def train_detector(corpus: Corpus, run: Run, path: Path) -> None:
         answer = network(images.view(-1, SIDE_PX, SIDE_PX, 1).permute(0, 3, 1, 2)).flatten(2)
         return _loss(answer, torch.from_numpy(np.array(labels)), torch.from_numpy(np.array(boxes)))
 
-    fit(network, batch_loss, run, chance)
-    export(network, torch.zeros(1, 1, SIDE_PX, SIDE_PX), (2, 3), path)
+    export(network, fit(network, batch_loss, run, chance)[network], path, free_axes=(2, 3))

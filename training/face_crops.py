@@ -11,6 +11,7 @@ from tracker.imaging.rotations import MIRROR, rolled
 from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
 from training.augment.camera import degrade
 from training.augment.chance import Chance
+from training.augment.mouths import push_lips, show_tongue
 from training.augment.occluders import Occluders
 from training.augment.pasting import Surroundings
 from training.augment.warping import Affine
@@ -53,12 +54,13 @@ class FaceCrop(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    """The odds of a start as rough as a detector's, of an occluder, of camera faults and beards."""
+    """The odds of a start as rough as a detector's, of an occluder, of camera faults, and of
+    each trouble at the mouth: a beard, a tongue, pushed lips."""
 
     rough_start: float
     covered: float
     harshness: float
-    bearded: float = 0.0
+    odd_mouth: float = 0.0
     is_pasted: bool = True
     """Pasting fades a tight crop's jaw, which models that look closely must see as it is."""
 
@@ -87,8 +89,8 @@ class FaceCrops:
             pixels = self._surroundings.show(face, affine, CROP_PX)
         else:
             pixels = affine.picture(face.planes[0], CROP_PX)
-        if conditions.bearded and chance.happens(conditions.bearded):
-            grow_beard(pixels, shape, self._surroundings.pattern(CROP_PX), chance)
+        if conditions.odd_mouth:
+            pixels, shape = self._trouble_mouth(pixels, shape, conditions.odd_mouth)
         if chance.happens(conditions.covered):
             rows, columns = (np.clip(v + 0.5, 0, 127).astype(int) for v in (shape.imag, shape.real))
             visible[self._cover(pixels, shape)[rows, columns] >= 128] = 0
@@ -121,6 +123,14 @@ class FaceCrops:
         if chance.happens(0.06):
             self._end_frame(pixels, np.array([CROP_CENTRE]))
         return pixels[:, :: chance.choice([1, -1])]
+
+    def _trouble_mouth(self, pixels: Pixels, shape: Shape, odds: float) -> tuple[Pixels, Shape]:
+        chance = self._chance
+        if chance.happens(3 * odds):  # few mouths are open far enough
+            show_tongue(pixels, shape, self._surroundings.pattern(CROP_PX), chance)
+        if chance.happens(odds):
+            grow_beard(pixels, shape, self._surroundings.pattern(CROP_PX), chance)
+        return push_lips(pixels, shape, chance) if chance.happens(odds) else (pixels, shape)
 
     def _astray(self, face: Placement) -> Placement:
         """The face upside down, or its edge or a detail, where a lost track ends up."""

@@ -41,6 +41,7 @@ LABELS = np.dtype(
     [
         ("source", np.uint8),
         ("person", np.uint32),
+        ("sitting", np.uint32),  # shared by different photos of one person, and else 0
         ("shape", np.complex128, POINT_COUNT),
         ("visible", np.float32, POINT_COUNT),
         ("rotation", np.float64, (3, 3)),

@@ -15,9 +15,10 @@ from tracker.landmarks.sdm.first_stage import ERROR_AT, LOGIT_AT, ROTATION_AT, V
 from training.augment.echo import Echo
 from training.corpus import Corpus, Mixture
 from training.decoys import Decoys
+from training.exporting import export
 from training.face_crops import WHOLE_FACE_SHARES, Conditions, FaceCrop, FaceCrops
 from training.facing import symmetric_mean, upright
-from training.network_fitting import Residual, Run, convolution, export, fit, known_mean, tensor
+from training.network_fitting import Residual, Run, convolution, fit, known_mean, tensor
 
 _INPUT_PX = CROP_PX // 2
 _LABELLED, _BOXED, _NEGATIVES, _DECOYS = 96, 4, 10, 18
@@ -107,5 +108,4 @@ def train_first_stage(corpus: Corpus, detector: Network | None, run: Run, path: 
             decoys.follow(decoy, shape, said[LOGIT_AT])
         return _loss(answer, labelled)
 
-    fit(network, batch_loss, run, chance)
-    export(network, torch.zeros(1, 1, _INPUT_PX, _INPUT_PX), (), path)
+    export(network, fit(network, batch_loss, run, chance)[network], path)

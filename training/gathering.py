@@ -18,7 +18,7 @@ from training.faces import LabelledFace, Source, load_faces, save_faces
 from training.heads.grimaces import read_recording
 from training.heads.model import HeadModel
 from training.heads.studio import Studio
-from training.labelling.batches import Batch, batches_of, label
+from training.labelling.batches import Batch, Kind, batches_of, label
 from training.labelling.findings import scenes_of
 from training.labelling.second_round import student_faces
 from training.labelling.teacher import Teacher
@@ -26,6 +26,7 @@ from training.labelling.teacher import Teacher
 
 class Inputs(NamedTuple):
     photos: list[Path]
+    sittings: list[Path]
     face_crops: list[Path]
     landmarks: list[Path]
     approximate_landmarks: list[Path]
@@ -40,8 +41,11 @@ class Inputs(NamedTuple):
 class Gatherer:
     def __init__(self, inputs: Inputs, checkpoints: Path, seed: int, processes: int) -> None:
         self._inputs, self._seed, self._processes = inputs, seed, processes
-        self._batches = batches_of(inputs.photos, False, checkpoints)
-        self._batches += batches_of(inputs.face_crops, True, checkpoints)
+        self._batches = [
+            *batches_of(inputs.sittings, Kind.SITTINGS, checkpoints),
+            *batches_of(inputs.photos, Kind.PHOTOS, checkpoints),
+            *batches_of(inputs.face_crops, Kind.CROPS, checkpoints),
+        ]
         if not (self._batches or inputs.landmarks):
             raise DataError("there are no faces: give --photos, --face-crops or --landmarks")
 
@@ -64,9 +68,8 @@ class Gatherer:
             if inputs.recording is not None:
                 recording = read_recording(inputs.recording)
             label(self._batches, inputs.teacher, self._processes)
-            scenes += [
-                s for batch in self._batches if not batch.are_crops for s in scenes_of(batch)
-            ]
+            whole = [batch for batch in self._batches if batch.kind is not Kind.CROPS]
+            scenes += [scene for batch in whole for scene in scenes_of(batch)]
             studio = Studio(model, recording, Corpus([], scenes, []).backgrounds)
             make = partial(studio.faces_of, teacher_folder=inputs.teacher, seed=self._seed)
             faces += self._made("faces", shards.digest([self._seed, recording.sum()]), make)

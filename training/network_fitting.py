@@ -1,12 +1,11 @@
-"""What the networks share: layers, the resumable training loop, and export."""
+"""What the networks share: layers and the resumable training loop."""
 
-import logging
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -15,6 +14,7 @@ from training.augment.chance import Chance
 
 _CHECKPOINT_STEPS = 500
 _LEARNING_RATE = 4e-3
+_EXAMPLE_BATCHES = 4
 
 
 class Run(NamedTuple):
@@ -66,8 +66,9 @@ def fit(
     batch_loss: Callable[[], Tensor],
     run: Run,
     chance: Chance,
-) -> None:
-    """Minimise `batch_loss`, going on from the run's checkpoint if it is there.
+) -> dict[nn.Module, Tensor]:
+    """Minimise `batch_loss`, going on from the run's checkpoint if it is there. Returns examples
+    of the network's input, or of each one's in a list of networks.
 
     Layers named `head` and `stem` and all vectors learn by AdamW, the rest by Muon.
     """
@@ -116,25 +117,16 @@ def fit(
             }
             torch.save(saved, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
+    return _inputs_seen(network, batch_loss)
 
 
-def export(network: nn.Module, example: Tensor, free_axes: tuple[int, ...], path: Path) -> None:
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    network.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
-    program = torch.onnx.export(
-        network,
-        (example,),
-        input_names=["image"],
-        output_names=["answer"],
-        dynamic_shapes=(dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC),),
-        opset_version=18,
-        verbose=False,
-    )
-    assert program is not None
-    model = program.model_proto
-    # The exporter notes stack traces, with the trainer's file paths, on every part.
-    graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        del part.metadata_props[:]
-    del graph.value_info[:]
-    onnx.save(model, path)
+def _inputs_seen(network: nn.Module, batch_loss: Callable[[], Tensor]) -> dict[nn.Module, Tensor]:
+    seen = defaultdict(list)
+    parts = list(network) if isinstance(network, nn.ModuleList) else [network]
+    hooks = [p.register_forward_pre_hook(lambda p, given: seen[p].append(*given)) for p in parts]
+    with torch.no_grad():
+        for _ in range(_EXAMPLE_BATCHES):
+            batch_loss()
+    for hook in hooks:
+        hook.remove()
+    return {part: torch.cat(inputs) for part, inputs in seen.items()}

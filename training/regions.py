@@ -13,13 +13,14 @@ from tracker.landmarks.regions import EYES, LIPS, Region, cut_squares
 from training.augment.chance import Chance
 from training.augment.echo import Echo
 from training.corpus import Corpus, Mixture
+from training.exporting import export
 from training.face_crops import Conditions, FaceCrop, FaceCrops
 from training.faces import Source
-from training.network_fitting import Residual, Run, convolution, export, fit, known_mean, tensor
+from training.network_fitting import Residual, Run, convolution, fit, known_mean, tensor
 
 _BATCH = 64
 _CONDITIONS = Conditions(
-    rough_start=0.0, covered=0.13, harshness=0.35, bearded=0.12, is_pasted=False
+    rough_start=0.0, covered=0.13, harshness=0.35, odd_mouth=0.13, is_pasted=False
 )
 _SHARES = {Source.CROP: 0.44, Source.PHOTO: 0.08, Source.GRIMACE: 0.41, Source.POSED: 0.07}
 _PUPIL_EMPHASIS = 4
@@ -107,8 +108,6 @@ def train_regions(corpus: Corpus, run: Run, eye_path: Path, mouth_path: Path) ->
         batch = [echo.draw() for _ in range(_BATCH)]
         return _loss(eyes, EYES, batch, chance) + _loss(lips, LIPS, batch, chance)
 
-    fit(nn.ModuleList([eyes, lips]), batch_loss, run, chance)
+    examples = fit(nn.ModuleList([eyes, lips]), batch_loss, run, chance)
     for network, region, path in ((eyes, EYES, eye_path), (lips, LIPS, mouth_path)):
-        export(
-            network, torch.zeros(len(region.points), 1, region.side_px, region.side_px), (), path
-        )
+        export(network, examples[network], path, batch=len(region.points))

@@ -97,7 +97,7 @@ class Stages:
             train_regions(corpus, self._run("regions", corpus), *paths)
 
     def descriptor(self) -> None:
-        if (corpus := self._gatherer.first_round).has(Source.POSED):
+        if (corpus := self._corpus).has(Source.POSED):
             run = self._run("descriptor", corpus)
             detector = Network(self._student_detector().read_bytes())
             train_descriptor(corpus, detector, run, self._output / "descriptor.onnx")

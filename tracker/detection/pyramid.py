@@ -11,8 +11,8 @@ from tracker.detection.detections import Detection, detect
 from tracker.imaging.crops import Crop, cut
 from tracker.imaging.network import Network
 from tracker.imaging.points import Pixels
+from tracker.imaging.shrinking import shrunk
 
-_TILE_PX = 180
 # Tiles overlap by twice this, so that a face on a seam is whole in one of them.
 _MARGIN_PX = 12
 # A face that fills the frame needs room around it, even if that room is empty.
@@ -20,6 +20,9 @@ _PADDED_UNDER_PX = 80
 _THUMBNAIL_STEP = 6
 # A single picture is searched the other three ways up from this share of its shorter side.
 _TURNED_SHARE = 1 / 7
+# Every detection costs a look by the first stage. Where faces are rare, or will soon be searched
+# for again, only the plainer ones are worth it.
+_WEAK_LOGIT, PLAIN_LOGIT = -1.0, 0.0
 _QUARTER_TURNS = (1 + 0j, 1j, -1 + 0j, -1j)
 
 
@@ -27,11 +30,13 @@ class Spacing(NamedTuple):
     """Each level answers for faces from `face_px`, in its own pixels, to `ratio` times that."""
 
     face_px: int
-    ratio: int
+    ratio: float
+    tile_px: int
+    """Larger tiles overlap less, and smaller ones spread better over frames."""
 
 
-# The network knows faces of 13 to 56 px. A picture seen only once shows most to two levels.
-THOROUGH, QUICK = Spacing(16, 2), Spacing(14, 3)
+# The network knows faces of 13 to 56 px. A picture seen only once keeps them from those limits.
+THOROUGH, QUICK = Spacing(15, 2.5, 400), Spacing(14, 3, 180)
 
 
 class Tile(NamedTuple):
@@ -44,24 +49,26 @@ class Tile(NamedTuple):
     """The roll of the faces that it finds: a whole number of quarter turns."""
     is_unusual: bool = False
     """Whether faces are seldom that way up."""
+    least_logit: float = _WEAK_LOGIT
+    """Weaker detections are passed over."""
 
     @property
     def cost(self) -> int:
         return self.width * self.height
 
-    def detect(self, network: Network, frame: Pixels, least_logit: float) -> list[Detection]:
+    def detect(self, network: Network, frame: Pixels) -> list[Detection]:
         crop = cut(frame, self.origin, complex(self.step), self.width, self.height)
         if turns := _QUARTER_TURNS.index(self.up):
             corner = complex((self.width - 1) * (turns < 3), (self.height - 1) * (turns > 1))
             turned = np.ascontiguousarray(np.rot90(crop.pixels, turns))
             crop = Crop(turned, crop.to_frame(corner), crop.step * self.up)
-        return detect(network, crop, least_logit)
+        return detect(network, crop, self.least_logit)
 
     def thumbnail(self, frame: Pixels) -> Pixels:
         """A picture of the tile so coarse that the smallest face covers a few of its pixels."""
-        step = complex(_THUMBNAIL_STEP * self.step)
-        width, height = self.width // _THUMBNAIL_STEP + 1, self.height // _THUMBNAIL_STEP + 1
-        return cut(frame, self.origin + step * (0.5 + 0.5j), step, width, height).pixels
+        left, top = max(round(self.origin.real), 0), max(round(self.origin.imag), 0)
+        right, bottom = left + round(self.step * self.width), top + round(self.step * self.height)
+        return shrunk(frame[top:bottom, left:right], math.ceil(_THUMBNAIL_STEP * self.step / 2))
 
 
 Levels: TypeAlias = Sequence[Sequence[Tile]]
@@ -77,7 +84,7 @@ def whole_search(width: int, height: int, min_face_px: float, up: complex = 1 + 
 def turned_levels(width: int, height: int, min_face_px: float, up: complex) -> Levels:
     """For faces that are any way up but `up`."""
     return tuple(
-        tuple(tile._replace(up=other, is_unusual=True) for tile in level)
+        tuple(tile._replace(up=other, is_unusual=True, least_logit=PLAIN_LOGIT) for tile in level)
         for level in pyramid(width, height, min_face_px, QUICK)
         for other in _QUARTER_TURNS
         if other != up
@@ -102,8 +109,8 @@ def pyramid(
                 step * spacing.face_px,
                 up,
             )
-            for top, rows in _spans(height / step, padding)
-            for left, columns in _spans(width / step, padding)
+            for top, rows in _spans(height / step, spacing.tile_px, padding)
+            for left, columns in _spans(width / step, spacing.tile_px, padding)
         ]
         levels.append(tuple(tiles))
         if is_last:
@@ -111,8 +118,8 @@ def pyramid(
         step *= spacing.ratio
 
 
-def _spans(length: float, padding: int) -> Iterator[tuple[int, int]]:
-    count = math.ceil(length / _TILE_PX)
+def _spans(length: float, tile_px: int, padding: int) -> Iterator[tuple[int, int]]:
+    count = math.ceil(length / tile_px)
     for index in range(count):
         start = round(index * length / count) - (_MARGIN_PX if index else padding)
         end = round((index + 1) * length / count) + (_MARGIN_PX if index + 1 < count else padding)

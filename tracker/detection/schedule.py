@@ -7,9 +7,17 @@ from itertools import groupby
 import cv2
 
 from tracker.clock import Moment
-from tracker.detection.pyramid import QUICK, Levels, Tile, pyramid, turned_levels, whole_search
-from tracker.imaging.crops import cut
+from tracker.detection.pyramid import (
+    PLAIN_LOGIT,
+    QUICK,
+    Levels,
+    Tile,
+    pyramid,
+    turned_levels,
+    whole_search,
+)
 from tracker.imaging.points import Pixels
+from tracker.imaging.shrinking import shrunk
 
 # Faces from this share of the frame's shorter side are large.
 _LARGE_SHARE = 0.11
@@ -53,10 +61,8 @@ class Schedule:
 
     def is_cut(self, frame: Pixels, moment: Moment) -> bool:
         """Whether the frame is of another shot than the last. Call it once on every frame."""
-        step = max(self._frame_size) / _THUMBNAIL_PX
-        width, height = (math.ceil(side / step) for side in self._frame_size)
-        before = self._thumbnail
-        self._thumbnail = cut(frame, step * (0.5 + 0.5j), complex(step), width, height).pixels
+        stride = math.ceil(max(self._frame_size) / _THUMBNAIL_PX / 2)
+        before, self._thumbnail = self._thumbnail, shrunk(frame, stride)
         if before is None or moment.is_seek:
             return True
         return cv2.norm(self._thumbnail, before, cv2.NORM_L1) > _CUT_LEVELS * before.size
@@ -70,7 +76,10 @@ class Schedule:
             return whole_search(*self._frame_size, self._min_face_px, up)
         due = self._due(self._min_face_px, up, _SMALL_MS, moment)
         large = self._due(self._large_px, up, _LARGE_MS, moment, at_once=is_urgent)
-        due += large if self._large_px > self._min_face_px or is_urgent else []
+        if is_urgent:
+            due += large
+        elif self._large_px > self._min_face_px:
+            due += [tile._replace(least_logit=PLAIN_LOGIT) for tile in large]
         if is_empty or up != 1:
             due += self._due(self._large_px, up, _TURNED_LARGE_MS, moment, turned=True)
             due += self._due(self._min_face_px, up, _TURNED_SMALL_MS, moment, turned=True)

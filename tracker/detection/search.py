@@ -13,7 +13,6 @@ from tracker.landmarks.alignment import Aligner, Fit
 
 # Landmarks are first trusted from this confidence.
 FOUND_CONFIDENCE = 0.6
-DETECTOR_LOGIT = -1.5
 # The detector's and the first stage's logits, weighed together, must pass the first of these.
 # With no landmarks to vouch for the face, they must pass the second.
 _FACE_LOGIT, _BOX_LOGIT, _FIRST_STAGE_WEIGHT = 2.25, 3.0, 0.5
@@ -23,8 +22,8 @@ _SETTLING_GAIN = 2.5
 _WEAK_LOGIT = -1.0
 # At this logit the first stage is sure enough to outweigh the weakest detection.
 _MOST_FACE_LOGIT = 9.0
-# Faces are seldom sideways or upside down, so such a one needs more from each of the two.
-_UNUSUAL_DETECTOR_LOGIT, _UNUSUAL_LOGIT = 0.0, 6.0
+# Faces are seldom sideways or upside down, so such a one needs this much from the first stage.
+_UNUSUAL_LOGIT = 6.0
 
 
 class Candidate(NamedTuple):
@@ -55,10 +54,10 @@ def candidates(
     keeps = _is_weak_or_better if weak_too else _is_face
     waiting: list[Detection] = []
     for tiles in levels:
-        found, least = [], _UNUSUAL_DETECTOR_LOGIT if tiles[0].is_unusual else DETECTOR_LOGIT
+        found = []
         for tile in tiles:
             checkpoint()
-            found += tile.detect(aligner.models.detector, frame, least)
+            found += tile.detect(aligner.models.detector, frame)
         if tiles[0].is_unusual:
             yield from _confirmed(aligner, frame, strongest(found), taken, _is_surely_its_way_up)
             continue

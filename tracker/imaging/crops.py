@@ -8,14 +8,12 @@ import numpy as np
 from cv2.typing import MatLike
 
 from tracker.imaging.points import Pixels, Shape
+from tracker.imaging.shrinking import shrunk
 
 Points = TypeVar("Points", Shape, complex)
 
 # From this many frame pixels to a crop pixel, bilinear sampling alone would alias.
 _HALVING_STEP = 1.5
-# OpenCV hands a larger result to its thread pool, whose spinning costs more than the work. The
-# pool can be switched off only for the whole program, which is not ours to do.
-_UNPOOLED_PIXELS = 98_000
 
 
 class Crop(NamedTuple):
@@ -43,13 +41,7 @@ def cut(frame: Pixels, origin: complex, step: complex, width: int, height: int) 
     block = max(1, 2 * stride)
     left, right = _span(origin.real, across.real, down.real, block, frame.shape[1])
     top, bottom = _span(origin.imag, across.imag, down.imag, block, frame.shape[0])
-    row_pixels = (right - left) * min(block, 2) ** 2 // block + 1
-    band = block * max(1, _UNPOOLED_PIXELS // row_pixels)
-    bands = [
-        _shrunk(frame[start : min(start + band, bottom), left:right], stride, block)
-        for start in range(top, bottom, band)
-    ]
-    region = np.concatenate(bands) if len(bands) > 1 else bands[0]
+    region = shrunk(frame[top:bottom, left:right], stride)
     first = complex(left + stride / 2, top + stride / 2)
     return Crop(sample(region, (origin - first) / block, step / block, width, height), origin, step)
 
@@ -60,18 +52,6 @@ def sample(image: MatLike, origin: complex, step: complex, width: int, height: i
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     warped = cv2.warpAffine(image, matrix, (width, height), None, flags, cv2.BORDER_REPLICATE)
     return cast("Pixels", warped)
-
-
-def _shrunk(region: MatLike, stride: int, block: int) -> MatLike:
-    """In grey, with one pixel for each block."""
-    rows, columns = max(1, region.shape[0] // block), max(1, region.shape[1] // block)
-    if stride > 1:  # four samples for each crop pixel are enough, however large the face
-        region = cv2.resize(region, (2 * columns, 2 * rows), interpolation=cv2.INTER_NEAREST)
-    if region.ndim == 3:
-        region = cv2.cvtColor(region, cv2.COLOR_BGR2GRAY)
-    if stride:
-        region = cv2.resize(region, (columns, rows), interpolation=cv2.INTER_AREA)
-    return region
 
 
 def _span(start: float, first: float, second: float, block: int, limit: int) -> tuple[int, int]:

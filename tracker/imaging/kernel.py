@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -32,6 +32,17 @@ def kernel(function: Function) -> Function:
 def short_kernel(function: Function) -> Function:
     """For a few microseconds of work. It keeps the GIL, since handing that over takes longer."""
     return _compiled(function, nogil=False)
+
+
+def kernel_for(*types: object) -> Callable[[Function], Function]:
+    """A `kernel` that is compiled for these types alone, whatever layout an array comes in."""
+
+    def decorate(function: Function) -> Function:
+        dispatcher: Any = kernel(function)
+        compiled = cache(lambda: dispatcher.compile(types))
+        return cast("Function", wraps(function)(lambda *given: compiled()(*given)))
+
+    return decorate
 
 
 def subroutine(function: Function) -> Function:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.imaging.bilinear import sample_at
 from tracker.imaging.expression_names import EXPRESSIONS, MIRRORED_EXPRESSIONS
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.network import Network
@@ -124,25 +125,21 @@ def cut_squares(
     anchors: Indices,
 ) -> tuple[Floats, Shape]:
     """A region's squares, sampled bilinearly from the face's crop, and their centres there."""
-    squares = np.empty((len(anchors), side_px, side_px), np.float32)
+    xs, ys = np.empty((2, len(anchors), side_px, side_px), np.float32)
     centres = np.full(len(anchors), 1j * drop_faces * axis)
-    step, last = axis * side_faces / side_px, np.float32(len(crop) - 1.001)
+    step = axis * side_faces / side_px
     for index in range(len(anchors)):
         for anchor in anchors[index]:
             centres[index] += shape[anchor] / anchors.shape[1]
-        across = -step if index else step
+        across = np.complex64(-step if index else step)
         for row in range(side_px):
-            start = centres[index] + 1j * step * row - (across + 1j * step) * (side_px - 1) / 2
+            start = np.complex64(
+                centres[index] + 1j * step * row - (across + 1j * step) * (side_px - 1) / 2
+            )
             for column in range(side_px):
-                x = min(max(np.float32(start.real + across.real * column), np.float32(0)), last)
-                y = min(max(np.float32(start.imag + across.imag * column), np.float32(0)), last)
-                left, top = np.uint32(x), np.uint32(y)
-                right, down = x - np.float32(left), y - np.float32(top)
-                a, b = np.float32(crop[top, left]), np.float32(crop[top, left + 1])
-                c, d = np.float32(crop[top + 1, left]), np.float32(crop[top + 1, left + 1])
-                upper, lower = a + right * (b - a), c + right * (d - c)
-                squares[index, row, column] = upper + down * (lower - upper)
-    return squares, centres
+                xs[index, row, column] = start.real + across.real * np.float32(np.int32(column))
+                ys[index, row, column] = start.imag + across.imag * np.float32(np.int32(column))
+    return sample_at(crop, xs.ravel(), ys.ravel()).reshape(xs.shape), centres
 
 
 @short_kernel

@@ -3,13 +3,7 @@
 from tracker.checkpoints import checkpoint
 from tracker.detection.detections import detect, strongest
 from tracker.detection.pyramid import Levels
-from tracker.detection.search import (
-    DETECTOR_LOGIT,
-    FOUND_CONFIDENCE,
-    Candidate,
-    candidates,
-    examine,
-)
+from tracker.detection.search import FOUND_CONFIDENCE, Candidate, candidates, examine
 from tracker.imaging.crops import cut_around
 from tracker.imaging.placement import Placement, TakenPlaces, head_of
 from tracker.landmarks.alignment import Aligner, Fit
@@ -22,7 +16,7 @@ from tracker.tracks.track import Lead, Step
 # A gate reaches this many of the motion model's deviations, within these bounds in face sizes.
 _GATE_DEVIATIONS, _NARROWEST_GATE, _WIDEST_GATE = 3.0, 2.0, 6.0
 _GATE_FACE_PX = 22
-_MOST_IN_GATE = 4
+_MOST_IN_GATE, _GATE_LOGIT = 4, -1.5
 
 
 class Observer:
@@ -54,11 +48,11 @@ class Observer:
         reach = min(_NARROWEST_GATE + _GATE_DEVIATIONS * motion.doubt, _WIDEST_GATE)
         side = round(2 * reach * _GATE_FACE_PX)
         gate = cut_around(self._frame, motion.centre, motion.axis / _GATE_FACE_PX, side)
-        found = strongest(detect(self._aligner.models.detector, gate, DETECTOR_LOGIT))
+        found = strongest(detect(self._aligner.models.detector, gate, _GATE_LOGIT))
         found = [detection for detection in found if detection.placement not in taken]
         found.sort(key=lambda detection: -detection.logit - motion.log_odds(detection.placement))
         examined = [
-            examine(self._aligner, self._frame, d, DETECTOR_LOGIT) for d in found[:_MOST_IN_GATE]
+            examine(self._aligner, self._frame, d, _GATE_LOGIT) for d in found[:_MOST_IN_GATE]
         ]
         seen = [self._of_candidate(c) for c in examined if c.fit and taken.claim(c.placement)]
         if proposal is not None and proposal not in taken:

@@ -60,12 +60,14 @@ class Surroundings:
             return fade_in(face, affine, self.pattern(side), chance)
         return fade_in(face, affine, self.on_shoulders(face, affine, side), chance)
 
-    def on_shoulders(self, face: LabelledFace, affine: Affine, side: int) -> Pixels:
+    def on_shoulders(
+        self, face: LabelledFace, affine: Affine, side: int, host: LabelledFace | None = None
+    ) -> Pixels:
         """Someone else's hair, neck and shoulders, where the face's own would be."""
         chance, (centre, axis) = self._chance, face.placement
         if not self._portraits:
             return self.pattern(side)
-        host = chance.choice(self._portraits)
+        host = host or chance.choice(self._portraits)
         along = axis / host.placement.axis * (1 + chance.offset(0.05))
         onto = Affine.carrying(host.placement.centre, centre + axis * chance.offset(0.03), along)
         figure = affine.after(onto).picture(host.planes[0], side)

@@ -4,8 +4,11 @@ from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from tracker.imaging.points import Pixels, Shape
+from tracker.imaging.points import Pixels, Shape, as_pairs
+
+SUBPIXEL_BITS = 3
 
 
 class Affine(NamedTuple):
@@ -72,3 +75,14 @@ def blend(ground: Pixels, figure: Pixels, opacity: Pixels) -> None:
     """Paint `figure` on `ground` in place; `opacity` runs from 0 to 255."""
     kept = cv2.multiply(ground, cv2.bitwise_not(opacity), scale=1 / 255)
     ground[:] = cv2.add(kept, cv2.multiply(figure, opacity, scale=1 / 255))
+
+
+def filled(like: Pixels, outline: Shape, level: float = 255) -> Pixels:
+    """An opacity of the size of `like`, with that polygon on it."""
+    opacity = np.zeros_like(like)
+    cv2.fillPoly(opacity, [fixed_point(outline)], (level,), cv2.LINE_AA, SUBPIXEL_BITS)
+    return opacity
+
+
+def fixed_point(points: Shape) -> NDArray[np.int32]:
+    return np.asarray(as_pairs(np.ascontiguousarray(points)) * 2**SUBPIXEL_BITS, np.int32)

@@ -4,15 +4,13 @@ from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.imaging.placement import Placement
-from tracker.imaging.points import CHIN, LEFT_EYE, RIGHT_EYE, Pixels, Shape, as_pairs
+from tracker.imaging.points import CHIN, LEFT_EYE, RIGHT_EYE, Pixels, Shape
 from training.augment.chance import Chance
-from training.augment.warping import blend
+from training.augment.warping import SUBPIXEL_BITS, blend, filled, fixed_point
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(20) / 20)
-_SUBPIXEL_BITS = 3
 
 
 def wear_dark_glasses(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> Pixels:
@@ -26,17 +24,15 @@ def wear_dark_glasses(image: Pixels, shape: Shape, pattern: Pixels, chance: Chan
     for eye in (shape[RIGHT_EYE], shape[LEFT_EYE]):
         across = max(abs(eye[3] - eye[0]), 0.09 * size) * -1j * down / size
         lenses.append(eye.mean() + width * across * x + down * (y + 0.01))
-    cover = np.zeros_like(image)
-    for lens in lenses:
-        cv2.fillPoly(cover, [_fixed(lens)], (255,), cv2.LINE_AA, _SUBPIXEL_BITS)
+    cover = np.maximum(filled(image, lenses[0]), filled(image, lenses[1]))
     tint = cv2.addWeighted(image, chance.uniform(0, 0.1), pattern, chance.log_uniform(0.02, 0.6), 0)
     blend(image, cast("Pixels", cv2.add(tint, (chance.uniform(0, 35),))), cover)
     ends = [lens[end] - 0.03 * down for lens in lenses for end in (10, 0)]
     bars = np.array([shape[0], *ends, shape[16]]).reshape(3, 2)
     colour, thickness = (chance.log_uniform(8, 230),), chance.randint(1, 3)
     for lines, closed in ((lenses, True), (bars, False)):
-        paths = [_fixed(line) for line in lines]
-        cv2.polylines(image, paths, closed, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+        paths = [fixed_point(line) for line in lines]
+        cv2.polylines(image, paths, closed, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
     return cover
 
 
@@ -47,8 +43,8 @@ def wear_mask(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> P
     jaw = shape[first : 17 - first]
     jaw = shape[33] + (jaw - shape[33]) * chance.uniform(0.95, 1.1)
     cover = np.zeros_like(image)
-    outline = cv2.convexHull(_fixed(np.r_[jaw, top, shape[[30, 51, 57]]]))
-    cv2.fillConvexPoly(cover, outline, (255,), cv2.LINE_AA, _SUBPIXEL_BITS)
+    outline = cv2.convexHull(fixed_point(np.r_[jaw, top, shape[[30, 51, 57]]]))
+    cv2.fillConvexPoly(cover, outline, (255,), cv2.LINE_AA, SUBPIXEL_BITS)
     contrast = chance.log_uniform(0.05, 0.6)
     cloth = cv2.convertScaleAbs(pattern, None, contrast, chance.uniform(5, 250) * (1 - contrast))
     blend(image, cast("Pixels", cloth), cover)
@@ -62,17 +58,11 @@ def grow_beard(image: Pixels, shape: Shape, pattern: Pixels, chance: Chance) -> 
         outline = np.r_[shape[[31, 33, 35]], lips.mean() + 1.3 * (lips[6::-1] - lips.mean())]
     else:
         outline = np.r_[shape[first : 17 - first], shape[[35, 33, 31]]]
-    cover = np.zeros_like(image)
-    cv2.fillPoly(cover, [_fixed(outline)], (chance.uniform(170, 255),), cv2.LINE_8, _SUBPIXEL_BITS)
-    cover = cast("Pixels", cv2.blur(cover, (5, 5)))
+    cover = cast("Pixels", cv2.blur(filled(image, outline, chance.uniform(170, 255)), (5, 5)))
     # A moustache may hang over the upper lip, and shade the teeth behind it too.
     bare, hidden = lips.copy(), shape[chance.choice([[61, 61, 62, 63, 63], [67, 67, 66, 65, 65]])]
     reach = 1.0 if chance.happens(0.4) else chance.uniform(0, 0.4)
     bare[1:6] += reach * (hidden - bare[1:6])
-    cv2.fillPoly(cover, [_fixed(bare)], (0,), cv2.LINE_AA, _SUBPIXEL_BITS)
+    cv2.fillPoly(cover, [fixed_point(bare)], (0,), cv2.LINE_AA, SUBPIXEL_BITS)
     hair = cv2.addWeighted(image, chance.uniform(0.03, 0.35), pattern, chance.uniform(0, 0.12), 0)
     blend(image, cast("Pixels", hair), cast("Pixels", cv2.blur(cover, (3, 3))))
-
-
-def _fixed(points: Shape) -> NDArray[np.int32]:
-    return np.asarray(as_pairs(np.ascontiguousarray(points)) * 2**_SUBPIXEL_BITS, np.int32)

@@ -1,6 +1,5 @@
 """From the teacher's findings to training faces: each photo as it is, and renders of it."""
 
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from training.heads.markup import Markup, flat, visibility
 from training.heads.model import HeadModel
 from training.heads.outfit import draw_outfit
 from training.heads.rendering import Render, Renderer, Sitter
-from training.labelling.batches import Batch
+from training.labelling.batches import Batch, Kind, person_of
 from training.labelling.dark_glasses import eye_visibility
 from training.labelling.findings import has_mesh, is_face, photos_of, place_of
 from training.labelling.teacher import Teacher
@@ -45,14 +44,16 @@ class Studio:
         self._renderer = Renderer(model)
 
     def faces_of(self, batch: Batch, teacher_folder: Path, seed: int) -> Iterator[LabelledFace]:
-        teacher, source = Teacher(teacher_folder), Source.CROP if batch.are_crops else Source.PHOTO
-        for name, photo, findings in photos_of(batch):
+        teacher = Teacher(teacher_folder)
+        source = Source.CROP if batch.kind is Kind.CROPS else Source.PHOTO
+        for path, photo, findings in photos_of(batch):
             for index, finding in enumerate(findings):
                 if is_face(finding) and has_mesh(finding) and finding["size"] >= _LEAST_FACE_PX:
-                    person = zlib.crc32(f"{name}/{index}".encode())
+                    person = person_of(path, index)
                     chance = Chance(person + seed)
                     for face in self._faces(teacher, photo, finding, source, chance):
                         face.labels["person"] = person
+                        face.labels["sitting"] = batch.sitting_of(path)
                         yield face
 
     def _faces(

@@ -1,6 +1,7 @@
 """What to believe of the teacher's findings."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import cast
 
 import cv2
@@ -36,8 +37,8 @@ def has_mesh(finding: np.void) -> bool:
     return bool(finding["logit"] > 0 and finding["disagreement"] < _MOST_DISAGREEMENT)
 
 
-def photos_of(batch: Batch) -> Iterator[tuple[str, Pixels, list[np.void]]]:
-    """Each photo's name, its grey picture, and one finding for each place, likeliest first."""
+def photos_of(batch: Batch) -> Iterator[tuple[Path, Pixels, list[np.void]]]:
+    """Each photo's path, its grey picture, and one finding for each place, likeliest first."""
     findings = shards.load(batch.findings)
     for index, path in enumerate(batch.paths):
         kept: list[np.void] = []
@@ -46,7 +47,7 @@ def photos_of(batch: Batch) -> Iterator[tuple[str, Pixels, list[np.void]]]:
             if is_new and finding["chance"] >= _DOUBTFUL:
                 kept.append(finding)
         grey = cast("Pixels", cv2.cvtColor(read_photo(path), cv2.COLOR_RGB2GRAY))
-        yield f"{path.parent.name}/{path.name}", grey, kept
+        yield path, grey, kept
 
 
 def scenes_of(batch: Batch) -> Iterator[Scene]:

@@ -1,7 +1,6 @@
 """Labels for the faces that the teacher found but could not read, which are mostly profiles.
 They come from a first stage that has learned profiles from renders."""
 
-import zlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +13,7 @@ from tracker.landmarks.sdm.face_crop import cut_face
 from tracker.landmarks.sdm.first_stage import Estimate, estimate, estimate_in_mirror
 from training.augment.chance import Chance
 from training.faces import LabelledFace, Source, trimmed
-from training.labelling.batches import Batch
+from training.labelling.batches import Batch, person_of
 from training.labelling.findings import has_mesh, is_face, photos_of, place_of
 
 _LEAST_FACE_PX = 36
@@ -26,12 +25,13 @@ _LEAST_LOGIT, _MOST_SPREAD = 1.0, 0.03
 
 
 def student_faces(batch: Batch, student: Network) -> Iterator[LabelledFace]:
-    for name, photo, findings in photos_of(batch):
+    for path, photo, findings in photos_of(batch):
         for index, finding in enumerate(findings):
-            if is_face(finding) and not has_mesh(finding) and finding["size"] >= _LEAST_FACE_PX:
-                person = zlib.crc32(f"{name}/{index}".encode())
-                if face := _label(student, photo, place_of(finding), person):
-                    yield face
+            if not is_face(finding) or has_mesh(finding) or finding["size"] < _LEAST_FACE_PX:
+                continue
+            if face := _label(student, photo, place_of(finding), person_of(path, index)):
+                face.labels["sitting"] = batch.sitting_of(path)
+                yield face
 
 
 def _label(student: Network, photo: Pixels, found: Placement, person: int) -> LabelledFace | None:

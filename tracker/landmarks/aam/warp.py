@@ -1,15 +1,15 @@
 """The piecewise affine warp W(x; p), from the model frame to an image."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from tracker.imaging.bilinear import sample_at
 from tracker.imaging.kernel import kernel, short_kernel
 from tracker.imaging.points import Floats, Indices, Pixels, Shape
 
 MODEL_PX = 64
-_FINE_TAPS, _COARSE_TAPS = cv2.getGaussianKernel(3, 0), cv2.getGaussianKernel(7, 0)
+_COARSE_BLURS = 4
 
 
 class Mesh(NamedTuple):
@@ -28,9 +28,24 @@ class Mesh(NamedTuple):
 def soften(crop: Pixels, *, coarse: bool = False) -> Pixels:
     """A face crop has more pixels than a model frame. Unblurred it would alias, and the
     templates' gradients would understate how fast it changes, so that steps overshoot."""
-    # GaussianBlur would wake OpenCV's thread pool, even for so small a picture.
-    taps = _COARSE_TAPS if coarse else _FINE_TAPS
-    return cast("Pixels", cv2.sepFilter2D(crop, -1, taps, taps))
+    for _ in range(_COARSE_BLURS if coarse else 1):
+        crop = _blur(crop)
+    return crop
+
+
+@short_kernel
+def _blur(image: Pixels) -> Pixels:
+    """By 1-2-1 both ways, with the edges mirrored."""
+    height, width = image.shape
+    blurred, sums = np.empty_like(image), np.empty(width + 2, np.uint16)
+    for y in range(height):
+        above, row, below = image[abs(y - 1)], image[y], image[height - 1 - abs(height - 2 - y)]
+        for x in range(width):
+            sums[x + 1] = above[x] + 2 * row[x] + below[x]
+        sums[0], sums[-1] = sums[2], sums[-3]
+        for x in range(width):
+            blurred[y, x] = np.uint16(sums[x] + 2 * sums[x + 1] + sums[x + 2] + 8) >> 4
+    return blurred
 
 
 def warp(mesh: Mesh, image: Pixels, shape: Shape, axis: complex) -> Floats:
@@ -42,29 +57,18 @@ def warp(mesh: Mesh, image: Pixels, shape: Shape, axis: complex) -> Floats:
 def _warp(
     vertices: Pixels, weights: Floats, outside: Floats, image: Pixels, shape: Shape, axis: complex
 ) -> Floats:
-    side, (height, width) = len(vertices), image.shape
-    xs, ys = shape.real.astype(np.float32), shape.imag.astype(np.float32)
-    cosine, sine = np.float32(axis.real), np.float32(axis.imag)
-    zero, last_x, last_y = np.float32(0), np.float32(width - 1.01), np.float32(height - 1.01)
-    warped, pixels = np.empty((side, side), np.float32), image.ravel()
-    for row in range(side):
-        for column in range(side):
-            dx, dy = outside[row, column, 0], outside[row, column, 1]
-            x, y = cosine * dx - sine * dy, sine * dx + cosine * dy
-            for corner in range(3):
-                x += weights[row, column, corner] * xs[vertices[row, column, corner]]
-                y += weights[row, column, corner] * ys[vertices[row, column, corner]]
-            # Written so that NaN also lands on the image.
-            x, y = min(x, last_x) if x > zero else zero, min(y, last_y) if y > zero else zero
-            left, top = np.int32(x), np.int32(y)
-            right, down = x - np.float32(left), y - np.float32(top)
-            at = np.uint32(top * width + left)
-            under = np.uint32(at + width)
-            a, b = np.float32(pixels[at]), np.float32(pixels[at + 1])
-            c, d = np.float32(pixels[under]), np.float32(pixels[under + 1])
-            upper, lower = a + right * (b - a), c + right * (d - c)
-            warped[row, column] = upper + down * (lower - upper)
-    return warped
+    count, corners, shares = len(vertices) ** 2, vertices.ravel(), weights.ravel()
+    xs, ys, beyond = np.empty(count, np.float32), np.empty(count, np.float32), outside.ravel()
+    points, turn = shape.astype(np.complex64), np.complex64(axis)
+    for pixel in range(count):
+        x = turn.real * beyond[2 * pixel] - turn.imag * beyond[2 * pixel + 1]
+        y = turn.imag * beyond[2 * pixel] + turn.real * beyond[2 * pixel + 1]
+        for corner in range(3 * pixel, 3 * pixel + 3):
+            at = np.uint64(corner)
+            x += shares[at] * points[corners[at]].real
+            y += shares[at] * points[corners[at]].imag
+        xs[pixel], ys[pixel] = x, y
+    return sample_at(image, xs, ys).reshape(vertices.shape[:2])
 
 
 @short_kernel

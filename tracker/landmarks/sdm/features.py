@@ -11,40 +11,44 @@ DESCRIPTOR_LENGTH = 9 * ORIENTATIONS
 # Orientation maps have half the crop's resolution, laid out as (row, orientation, column).
 _SIDE = CROP_PX // 2
 _ROW = ORIENTATIONS * _SIDE
-_ZERO = np.float32(0)
+_ZERO, _ROOT_TWO = np.float32(0), np.float32(2**0.5)
 
 
 @subroutine
 def orientation_maps(crop: Pixels) -> tuple[Floats, Floats]:
     """Gradient strength by orientation, pooled over wide cells and over narrow ones."""
-    maps = np.zeros((_SIDE, _ROW), np.float32)
-    strengths = np.zeros(ORIENTATIONS * CROP_PX, np.float32)
-    for row in range(1, _SIDE - 1):
-        strengths[:] = 0
-        for y in range(2 * row, 2 * row + 2):
-            _add_orientations(crop[y - 1], crop[y], crop[y + 1], strengths)
-        pooled = maps[row]
-        for index in range(_ROW):
-            pooled[index] = strengths[2 * index] + strengths[2 * index + 1]
-    narrow = _blur(_blur(maps.ravel(), 1), _ROW)
+    narrow = _blur(_blur(_pooled_orientations(crop.ravel()), 1), _ROW)
     return _blur(_blur(narrow, 2), 2 * _ROW), narrow
 
 
 @subroutine
-def _add_orientations(above: Pixels, row: Pixels, below: Pixels, strengths: Floats) -> None:
-    """Split each gradient of a row between the axis and the diagonal that it lies between."""
-    for x in range(1, CROP_PX - 1):
-        dx = np.float32(row[x + 1]) - np.float32(row[x - 1])
-        dy = np.float32(below[x]) - np.float32(above[x])
-        strengths[x] += max(dx - abs(dy), _ZERO)
-        strengths[CROP_PX + x] += max(dy - abs(dx), _ZERO)
-        strengths[2 * CROP_PX + x] += max(-dx - abs(dy), _ZERO)
-        strengths[3 * CROP_PX + x] += max(-dy - abs(dx), _ZERO)
-        dx, dy = dx * np.float32(2**0.5), dy * np.float32(2**0.5)
-        strengths[4 * CROP_PX + x] += max(min(dx, dy), _ZERO)
-        strengths[5 * CROP_PX + x] += max(min(-dx, dy), _ZERO)
-        strengths[6 * CROP_PX + x] += max(min(-dx, -dy), _ZERO)
-        strengths[7 * CROP_PX + x] += max(min(dx, -dy), _ZERO)
+def _pooled_orientations(pixels: Pixels) -> Floats:
+    """Split each gradient between the axis and the diagonal that it lies between, and sum the
+    four of each block."""
+    # Even and odd columns apart, so that the loops below take whole vectors.
+    even, odd = np.empty(2 * _SIDE**2, np.float32), np.empty(2 * _SIDE**2, np.float32)
+    for index in range(len(even)):
+        even[index], odd[index] = pixels[2 * index], pixels[2 * index + 1]
+    maps = np.zeros((_SIDE, ORIENTATIONS, _SIDE), np.float32)
+    for y in range(_SIDE - 2):
+        for x in range(_SIDE):
+            a = b = c = d = e = f = g = h = _ZERO
+            for half in range(2):
+                above = (2 * y + 1 + half) * _SIDE + x
+                at, below = above + _SIDE, above + 2 * _SIDE
+                for dx, dy in (
+                    (odd[at] - odd[np.uint64(at - 1)], even[below] - even[above]),
+                    (even[at + 1] - even[at], odd[below] - odd[above]),
+                ):
+                    a, b = a + max(dx - abs(dy), _ZERO), b + max(dy - abs(dx), _ZERO)
+                    c, d = c + max(-dx - abs(dy), _ZERO), d + max(-dy - abs(dx), _ZERO)
+                    e, f = e + max(min(dx, dy), _ZERO), f + max(min(-dx, dy), _ZERO)
+                    g, h = g + max(min(-dx, -dy), _ZERO), h + max(min(dx, -dy), _ZERO)
+            e, f, g, h = _ROOT_TWO * e, _ROOT_TWO * f, _ROOT_TWO * g, _ROOT_TWO * h
+            for orientation, strength in enumerate((a, b, c, d, e, f, g, h)):
+                maps[y + 1, orientation, x] = strength
+    maps[:, :, 0] = maps[:, :, -1] = 0
+    return maps.ravel()
 
 
 @subroutine
