@@ -5,7 +5,6 @@ import re
 from ipaddress import ip_address
 from typing import Annotated, Literal, Self
 
-from loky import cpu_count
 from pydantic import (
     BeforeValidator,
     DirectoryPath,
@@ -23,9 +22,17 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from service.cameras.addresses import AllowedSource
+from service.cpus import usable_cpus
 from service.sessions.budget import BYTES_PER_PIXEL, LARGE_SHARE
 
 MEGA = 1_000_000
+# One thread must be free of costly work. A frame holds the GIL for about a third of its time,
+# and the event loop needs it too, so threads past the third would only wait for it.
+_FEWEST_THREADS, _MOST_THREADS = 2, 3
+
+
+def _default_threads() -> int:
+    return min(max(usable_cpus(), _FEWEST_THREADS), _MOST_THREADS)
 
 
 def _split_at_commas(value: object) -> object:
@@ -56,8 +63,8 @@ class Settings(BaseSettings):
     """Port to listen on; 0 takes a free one."""
     models: DirectoryPath | None = None
     """Folder of model files to use in place of the shipped ones."""
-    threads: PositiveInt = Field(default_factory=lambda: max(2, cpu_count()))
-    """Tracking threads. By default the CPUs that the container may use, and at least 2."""
+    threads: PositiveInt = Field(default_factory=_default_threads)
+    """Tracking threads. By default 3, or 2 with fewer than three CPUs."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """One of debug, info, warning and error."""
     redis_url: _RedisUrl | None = Field(None, repr=False)
@@ -106,7 +113,7 @@ class Settings(BaseSettings):
     """Time to send a request, plus a second for each 100 kB, or to take a reply."""
 
     udp_ports: Annotated[tuple[int, int] | None, NoDecode] = None
-    """UDP ports for WebRTC, as 50000-50019. Each connection takes one. By default any."""
+    """UDP ports for WebRTC, as 20000-20019. Each connection takes one. By default any."""
     announced_address: IPvAnyAddress | None = None
     """The IP address at which WebRTC peers reach this server through NAT."""
     ice_servers: Annotated[list[_IceUrl], NoDecode, _COMMAS] = Field([])
@@ -140,7 +147,7 @@ class Settings(BaseSettings):
         match = re.fullmatch(r"(\d+)(?:-(\d+))?", value)
         low, high = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
         if not 1 <= low <= high <= 65535:
-            raise ValueError("give the lowest and the highest port, as 50000-50019")
+            raise ValueError("give the lowest and the highest port, as 20000-20019")
         return low, high
 
     @model_validator(mode="after")
