@@ -28,13 +28,14 @@ x-replica: &replica
     default:
       aliases: [replicas]
 
+# The UDP ports lie below those that Linux and Windows hand out or reserve by themselves.
 services:
   server:
     <<: *server
     environment:
       <<: *settings
-      STEADYFACE_UDP_PORTS: 50000-50019
-    ports: ["8000:8000", "50000-50019:50000-50019/udp"]
+      STEADYFACE_UDP_PORTS: 20000-20019
+    ports: ["8000:8000", "20000-20019:20000-20019/udp"]
 
   proxy:
     <<: *locked-down
@@ -52,16 +53,16 @@ services:
     environment:
       <<: *settings
       STEADYFACE_REDIS_URL: redis://redis:6379
-      STEADYFACE_UDP_PORTS: 50020-50039
-    ports: ["50020-50039:50020-50039/udp"]
+      STEADYFACE_UDP_PORTS: 20020-20039
+    ports: ["20020-20039:20020-20039/udp"]
 
   replica-2:
     <<: *replica
     environment:
       <<: *settings
       STEADYFACE_REDIS_URL: redis://redis:6379
-      STEADYFACE_UDP_PORTS: 50040-50059
-    ports: ["50040-50059:50040-50059/udp"]
+      STEADYFACE_UDP_PORTS: 20040-20059
+    ports: ["20040-20059:20040-20059/udp"]
 
   # Nothing is kept on disk: the replicas refill a Redis that restarts.
   redis:
