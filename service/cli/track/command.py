@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,18 @@ from service.cli.signals import on_stop
 from service.cli.track.job import track_input
 from service.cli.track.outputs import OutputError, Outputs
 from service.media.errors import DecodeError
-from tracker import TrackerError
+from tracker import Options, TrackerError
+
+_OPTIONS = {
+    "max_faces": ("N", "how many faces to follow"),
+    "method": ("M", "fusion, or aam, sdm or ct alone"),
+    "min_face_px": ("N", "the smallest face to look for"),
+    "smoothing": ("S", "from 0, no filter, to 1"),
+    "fps": ("FPS", "the frame rate of an input that carries no times"),
+    "mesh": ("", "add each face's 478-point mesh and its position"),
+    "expressions": ("", "add each face's 51 expressions and its gaze"),
+    "field_of_view": ("DEGREES", "the camera's, across the frame's longer side"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,31 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder of your own models (default: STEADYFACE_MODELS, or the shipped ones)",
     )
 
-    # An option that is not given stays out of the namespace, and so keeps the tracker's default.
-    add = parser.add_argument_group(
-        "tracking options", argument_default=argparse.SUPPRESS
-    ).add_argument
-    add("--max-faces", type=int, metavar="N", help="how many faces to follow (default: 1)")
-    add("--method", metavar="M", help="fusion, or aam, sdm or ct alone (default: fusion)")
-    add("--min-face-px", type=int, metavar="N", help="the smallest face to look for (default: 20)")
-    add("--smoothing", type=float, metavar="S", help="from 0, no filter, to 1 (default: 0.5)")
-    add("--fps", type=float, help="the frame rate of an input that carries no times (default: 30)")
-    add(
-        "--mesh",
-        action="store_true",
-        help="add each face's 478-point mesh and its position (default: off)",
-    )
-    add(
-        "--expressions",
-        action="store_true",
-        help="add each face's 51 expressions and its gaze (default: off)",
-    )
-    add(
-        "--field-of-view",
-        type=float,
-        metavar="DEGREES",
-        help="the camera's, across the frame's longer side (default: 60)",
-    )
+    add = parser.add_argument_group("tracking options").add_argument
+    for name, default in asdict(Options()).items():
+        flag, (metavar, meaning) = "--" + name.replace("_", "-"), _OPTIONS[name]
+        if default is False:
+            add(flag, action="store_true", help=f"{meaning} (default: off)")
+        else:
+            meaning += f" (default: {str(default).removesuffix('.0')})"
+            add(flag, type=type(default), default=default, metavar=metavar, help=meaning)
 
 
 def run(arguments: argparse.Namespace) -> int:

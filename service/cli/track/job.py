@@ -14,8 +14,7 @@ from tracker import Options, Tracker, load_models
 
 
 def track_input(arguments: argparse.Namespace, outputs: Outputs) -> None:
-    given = {field.name for field in fields(Options)} & vars(arguments).keys()
-    options = Options(**{name: getattr(arguments, name) for name in given})
+    options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
     tracker = Tracker(options, load_models(arguments.models))
     if arguments.box:
         tracker.follow(arguments.box)
