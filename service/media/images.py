@@ -3,7 +3,9 @@
 import io
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 import cv2
@@ -21,7 +23,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif.as_plugin import HeifImageFile
 
-from service.media.deep import deep_pixels
+from service.media.deep import deep_pixels, has_colour_floats
 from service.media.errors import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.media.pixels import from_rgb
 from service.media.sizes import check_size
@@ -78,6 +80,8 @@ _SIGNATURE_BYTES = 256
 
 # Each scan of a progressive JPEG is a pass over all its pixels. Encoders write about ten.
 _MAX_JPEG_SCANS = 500
+_JPEG_SCAN = b"\xff\xda"
+_MAX_REPEATED_HEAD_BYTES = 1024  # room for the tables, but not for a thumbnail
 
 # What sets a picture upright, for each EXIF orientation. Pillow's own `exif_transpose` also writes
 # the EXIF back, and fails when any other tag is damaged.
@@ -97,26 +101,31 @@ class ImageHeader:
     format: str
     width: int
     height: int
+    is_progressive: bool
+    has_colour_floats: bool
 
 
 def inspect_image(data: bytes, max_pixels: int) -> ImageHeader:
     """Name the format and check the size, without decoding a pixel."""
     name = _format_of(data)
     try:
-        image = _open(data, name)
+        header = _header_of(data, name)
     except Image.DecompressionBombError as error:  # Some readers have a ceiling of their own.
         raise TooManyPixelsError(
             f"the image has too many pixels, and the limit is {max_pixels:,}; scale it down"
         ) from error
     except Exception as error:  # Pillow's parsers fail on damaged input in every way.
+        if "unknown pixel mode" in str(error):
+            raise UnsupportedFormatError(
+                f"the {name} image has samples of a kind that is not read; save it with 8 bits"
+            ) from error
         raise _damaged(name) from error
-    width, height = image.size
-    check_size("the image", width, height, max_pixels)
-    if image.info.get("progressive") and data.count(b"\xff\xda") > _MAX_JPEG_SCANS:
+    check_size("the image", header.width, header.height, max_pixels)
+    if header.is_progressive and data.count(_JPEG_SCAN) > _MAX_JPEG_SCANS:
         raise DecodeError(
             f"the progressive JPEG has over {_MAX_JPEG_SCANS} scans; save it again as a plain JPEG"
         )
-    return ImageHeader(name, width, height)
+    return header
 
 
 def decode_image(data: bytes, header: ImageHeader, *, colour: bool) -> Pixels:
@@ -127,6 +136,8 @@ def decode_image(data: bytes, header: ImageHeader, *, colour: bool) -> Pixels:
             frame = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
         else:
             frame = _from_pillow(data, header, colour)
+    except DecodeError:
+        raise
     except Exception as error:
         raise _damaged(header.format) from error
     if frame is None:
@@ -142,6 +153,22 @@ def is_animation(data: bytes, header: ImageHeader) -> bool:
         return bool(getattr(_open(data, header.format), "is_animated", False))
     except Exception as error:
         raise _damaged(header.format) from error
+
+
+def _header_of(data: bytes, name: str) -> ImageHeader:
+    """A camera's JPEGs all have the same bytes before their pixels, so those are parsed once."""
+    if name == "JPEG" and (scan_at := data.find(_JPEG_SCAN, 0, _MAX_REPEATED_HEAD_BYTES)) > 0:
+        with suppress(OSError, SyntaxError, IndexError):  # the marker was part of something else
+            return _repeated_header(data[: scan_at + 2 + data[scan_at + 3]], name)
+    return _read_header(data, name)
+
+
+def _read_header(data: bytes, name: str) -> ImageHeader:
+    image = _open(data, name)
+    return ImageHeader(name, *image.size, "progressive" in image.info, has_colour_floats(image))
+
+
+_repeated_header = lru_cache(maxsize=64)(_read_header)
 
 
 def _open(data: bytes, name: str) -> ImageFile:

@@ -5,8 +5,8 @@ import threading
 from service.problems import ProblemError
 
 # The most that decoding and tracking a frame take at once, for each of its pixels. Formats other
-# than JPEG and raw pixels pass through more copies.
-BYTES_PER_PIXEL, BYTES_PER_COPIED_PIXEL = 12, 20
+# than JPEG and raw pixels pass through more copies, and colour floats through larger ones.
+BYTES_PER_PIXEL, BYTES_PER_COPIED_PIXEL, BYTES_PER_FLOAT_PIXEL = 12, 20, 40
 
 # Large claims may fill only this share, so that a few huge images cannot shut out all video.
 LARGE_SHARE = 3 / 4

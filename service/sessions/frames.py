@@ -5,13 +5,13 @@ from typing import Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from service.media.errors import TooManyPixelsError
-from service.media.images import decode_image, inspect_image
+from service.media.images import ImageHeader, decode_image, inspect_image
+from service.media.multipart import uploaded_file
 from service.media.pixels import PixelFormat, decode_pixels
+from service.media.sizes import check_size
 from service.media.video import VideoFrame
 from service.metrics import Transport
-from service.sessions.budget import BYTES_PER_COPIED_PIXEL, BYTES_PER_PIXEL
-from service.sessions.multipart import uploaded_file
+from service.sessions.budget import BYTES_PER_COPIED_PIXEL, BYTES_PER_FLOAT_PIXEL, BYTES_PER_PIXEL
 from tracker.imaging.points import Pixels
 
 _MAX_TIMESTAMP_MS = 1e15  # beyond it, a float no longer tells milliseconds apart
@@ -68,13 +68,8 @@ class Upload:
         width, height = self._facts.width, self._facts.height
         if not (width and height):
             self._header = inspect_image(self._data, max_pixels)
-            is_jpeg = self._header.format == "JPEG"
-            pixel_bytes = BYTES_PER_PIXEL if is_jpeg else BYTES_PER_COPIED_PIXEL
-            return self._header.width * self._header.height * pixel_bytes
-        if width * height > max_pixels:
-            raise TooManyPixelsError(
-                f"{width}x{height} pixels are over the limit of {max_pixels:,}; scale them down"
-            )
+            return self._header.width * self._header.height * _bytes_per_pixel(self._header)
+        check_size("the frame", width, height, max_pixels)
         return width * height * BYTES_PER_PIXEL
 
     def decode(self, *, colour: bool) -> Pixels:
@@ -82,6 +77,12 @@ class Upload:
         if facts.pixels and facts.width and facts.height:
             return decode_pixels(self._data, facts.pixels, facts.width, facts.height, colour=colour)
         return decode_image(self._data, self._header, colour=colour)
+
+
+def _bytes_per_pixel(header: ImageHeader) -> int:
+    if header.format == "JPEG":
+        return BYTES_PER_PIXEL
+    return BYTES_PER_FLOAT_PIXEL if header.has_colour_floats else BYTES_PER_COPIED_PIXEL
 
 
 @dataclass(frozen=True, slots=True)

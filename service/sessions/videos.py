@@ -6,12 +6,12 @@ import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 
+from service.media.multipart import uploaded_file
 from service.media.video import Video, VideoFrame
 from service.metrics import Transport
 from service.problems import ProblemError
 from service.sessions.budget import Claim
 from service.sessions.frames import Picture
-from service.sessions.multipart import uploaded_file
 from service.sessions.turns import Check
 from service.sessions.workers import Workers
 from service.settings import Settings

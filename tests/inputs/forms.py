@@ -6,6 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 import pillow_heif
+import tifffile
 from PIL import Image
 
 pillow_heif.register_heif_opener()
@@ -38,6 +39,16 @@ def saved(bgr, kind, mode="RGB", orientation=None, **options):
 
 def _by_opencv(suffix, array):
     return cv2.imencode(suffix, array)[1].tobytes()
+
+
+def tiff(rgb, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, rgb, photometric="rgb", **options)
+    return file.getvalue()
+
+
+def _floats(bgr):
+    return bgr[..., ::-1] / np.float32(255)
 
 
 def _deep(array):
@@ -73,6 +84,13 @@ LOSSLESS = {
     "tiff-lzw": partial(saved, kind="TIFF", compression="tiff_lzw"),
     "tiff-cmyk": partial(saved, kind="TIFF", mode="CMYK"),
     "tiff-16-bit": lambda bgr: _by_opencv(".tiff", _deep(bgr)),
+    "tiff-16-bit-tiled": lambda bgr: tiff(_deep(bgr[..., ::-1]), tile=(16, 16)),
+    "tiff-rgb-float": lambda bgr: _by_opencv(".tiff", bgr / np.float32(255)),
+    "tiff-rgb-float-big-endian": lambda bgr: tiff(_floats(bgr), byteorder=">", compression="zlib"),
+    "tiff-rgb-float-alpha": lambda bgr: tiff(np.dstack([_floats(bgr), _floats(bgr)[..., 0]])),
+    "tiff-rgb-float-planes": lambda bgr: tiff(
+        _floats(bgr).transpose(2, 0, 1), planarconfig="separate"
+    ),
     "png-12-bit": lambda bgr: _by_opencv(".png", bgr.astype(np.uint16) << 4),
     "tiff-10-bit": lambda bgr: _by_opencv(".tiff", bgr.astype(np.uint16) << 2),
     **{

@@ -18,10 +18,10 @@ from PIL import Image
 from service.media.errors import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.media.images import decode_image, inspect_image
 from service.media.pixels import PixelFormat, decode_pixels
-from service.media.sizes import MAX_SIDE_PX
-from tests.inputs.forms import COLOURLESS, FORMS, LOSSLESS, jpeg, raw, saved
+from tests.inputs.forms import COLOURLESS, FORMS, LOSSLESS, jpeg, raw, saved, tiff
 from tests.samples import ASTRONAUT, CARPHONE
 from tracker import find_faces
+from tracker.checks import LONGEST_SIDE_PX
 
 # Odd in both directions, and not square, so that a missed turn shows.
 PICTURE = cv2.imread(str(ASTRONAUT))[:301, 60:421].copy()
@@ -79,6 +79,8 @@ MISTAKES = {
     "base64.*decode it": BASE64,
     "base64 text": b"data:image/jpeg;base64," + BASE64,
     "JPEG 2000.*convert it": saved(SMALL, "JPEG2000"),
+    "TIFF.*8 bits": tiff(SMALL.astype(np.float16)),
+    "tiles of colour floats": tiff(SMALL.astype(np.float32), tile=(16, 16)),
     "PDF": b"%PDF-1.7\n",
     "SVG": b'<?xml version="1.0"?>\n<svg></svg>',
     "a video.*steadyface track": CARPHONE.read_bytes(),
@@ -114,6 +116,7 @@ def test_an_empty_image_is_refused():
         "avif",
         "heic",
         "png-12-bit",
+        "tiff-rgb-float",
     ],
 )
 @pytest.mark.parametrize("share", [0.002, 0.5, 0.98])
@@ -165,14 +168,14 @@ def test_a_pixel_bomb_is_refused_from_its_header(kind):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("size", [(1, 38_000_000), (38_000_000, 1), (MAX_SIDE_PX + 1, 1)])
+@pytest.mark.parametrize("size", [(1, 38_000_000), (38_000_000, 1), (LONGEST_SIDE_PX + 1, 1)])
 def test_a_thread_of_pixels_is_refused_from_its_header(size):
     with pytest.raises(TooManyPixelsError, match="32,766 a side"):
         inspect_image(claiming("PNG", *size), 64_000_000)
 
 
 def test_the_longest_side_allowed_is_one_that_the_tracker_takes():
-    assert find_faces(decoded(saved(np.zeros((1, MAX_SIDE_PX, 3), np.uint8), "PNG"))) == []
+    assert find_faces(decoded(saved(np.zeros((1, LONGEST_SIDE_PX, 3), np.uint8), "PNG"))) == []
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -193,6 +196,10 @@ def test_damaged_exif_does_not_cost_the_picture(kind, changes):
 
 def test_the_pixel_limit_itself_is_allowed():
     assert decoded(jpeg(SMALL), max_pixels=48 * 40).shape == (40, 48, 3)
+
+
+def test_a_jpeg_whose_comment_looks_like_its_scan_is_read():
+    assert decoded(jpeg(SMALL, comment=b"\xff\xda\0\x0c")).shape == SMALL.shape
 
 
 def test_a_jpeg_of_endless_scans_is_refused():
