@@ -43,7 +43,14 @@ class _KeyHolder(HTTPBearer):
 
 class _SessionUser(HTTPBearer):
     async def __call__(self, request: Request, _: SessionId) -> Session:  # type: ignore[override]
-        request.state.session = session = await session_of(request)
+        return await session_of(request)
+
+
+class _FrameSender(HTTPBearer):
+    async def __call__(self, request: Request, _: SessionId) -> Session:  # type: ignore[override]
+        # Any problem from here on is counted as a refused frame of this session.
+        request.state.sender = session = await session_of(request)
+        session.lane.check_room()  # before the query and the body, so that refusing is cheap
         return session
 
 
@@ -52,3 +59,4 @@ may_show_key = Depends(HTTPBearer(**_SCHEME, auto_error=False))
 needs_key = Depends(_KeyHolder(**_SCHEME))
 KeyHolder = Annotated[Caller, needs_key]
 OpenSession = Annotated[Session, Depends(_SessionUser(**_SCHEME))]
+SessionWithRoom = Annotated[Session, Depends(_FrameSender(**_SCHEME))]

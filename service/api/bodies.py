@@ -16,6 +16,7 @@ from service.sessions.budget import Claim
 
 MAX_TEXT_BYTES = 64_000  # JSON and SDP; a browser's offer is under 10 kB
 _ONE_POLL_S = 0.001
+_TIMER_SLACK_S = 0.05  # moving the timer for every chunk would cost more than copying the chunk
 
 
 def takes_a_file(field: str, description: str) -> dict[str, Any]:
@@ -40,14 +41,15 @@ async def read_body(request: Request, claim: Claim, max_bytes: int, mend: str) -
     loop, timeout_s = asyncio.get_running_loop(), runtime_of(request).settings.slow_timeout_s
     # Joining chunks at the end would hold the body twice, and fault all that memory in anew.
     body = io.BytesIO()
+    due_at = timer_at = loop.time() + timeout_s
     try:
-        async with asyncio.timeout(timeout_s) as deadline:
+        async with asyncio.timeout_at(timer_at) as timer:
             async for chunk in request.stream():
                 check_size(claim.size_bytes + len(chunk))
                 claim.grow(body.write(chunk))
-                deadline.reschedule(
-                    pushed_back(deadline.when(), len(chunk), loop.time(), timeout_s)
-                )
+                due_at = pushed_back(due_at, len(chunk), loop.time(), timeout_s)
+                if due_at > timer_at + _TIMER_SLACK_S:
+                    timer.reschedule(timer_at := due_at)
     except TimeoutError:
         raise ProblemError(408, TOO_SLOW) from None
     except ClientDisconnect:

@@ -40,6 +40,8 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 async def _tell_problem(request: Request, problem: ProblemError) -> Response:
+    if session := getattr(request.state, "sender", None):
+        session.count_refusal(problem, "http")
     return problem.response()
 
 
@@ -51,9 +53,7 @@ async def _tell_invalid(request: Request, error: RequestValidationError) -> Resp
     fault = error.errors()[0]
     place, *name = fault["loc"]
     problem = invalid({**fault, "loc": name}, f"the {place}", _mend(request.scope["route"], place))
-    if request.scope["route"].name == "track_frame":
-        request.state.session.count_refusal(problem, "http")
-    return problem.response()
+    return await _tell_problem(request, problem)
 
 
 def _mend(route: APIRoute, place: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 
-from service.api.access import SESSION_PATH, OpenSession, needs_key, runtime_of
+from service.api.access import SESSION_PATH, SessionWithRoom, needs_key, runtime_of
 from service.api.bodies import read_body, refuse_if_abandoned, refuse_if_stale, takes_a_file
 from service.api.errors import problems
 from service.api.schemas import JSON, Result, StillFacts
@@ -30,23 +30,18 @@ _REPEAT = "A repeat of the last key gives its result again, without tracking."
 )
 async def track_frame(
     request: Request,
-    session: OpenSession,
+    session: SessionWithRoom,
     facts: Annotated[FrameFacts, Query()],
     key: Annotated[str, Header(alias="Idempotency-Key", max_length=255, description=_REPEAT)] = "",
 ) -> Response:
     """Track the session's next frame."""
-    try:
-        session.lane.check_room()  # before the body is held, so that refusing is cheap
-        with Claim(session.lane.buffers) as claim:
-            frame = await _read_upload(request, claim, facts, "http")
-            if session.since_last_frame_s > _STEADY_GAP_S:
-                await refuse_if_stale(request)
-            # An empty body is a repeat of nothing, whatever its key.
-            key = key if claim.size_bytes else ""
-            result = await session.take(frame, partial(refuse_if_abandoned, request), key or None)
-    except ProblemError as problem:
-        session.count_refusal(problem, "http")
-        raise
+    with Claim(session.lane.buffers) as claim:
+        frame = await _read_upload(request, claim, facts, "http")
+        if session.since_last_frame_s > _STEADY_GAP_S:
+            await refuse_if_stale(request)
+        # An empty body is a repeat of nothing, whatever its key.
+        key = key if claim.size_bytes else ""
+        result = await session.take(frame, partial(refuse_if_abandoned, request), key or None)
     return Response(result, media_type=JSON)
 
 

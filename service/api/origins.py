@@ -8,6 +8,7 @@ from functools import lru_cache
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from service.api.whip import ACCEPT_POST
 from service.problems import ProblemError
 from service.settings import is_loopback
 
@@ -15,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 _MAX_LOGGED_ORIGINS = 100
 _MAX_ORIGIN_LENGTH = 200
+_WHIP_PATH = re.compile(r"/v1/sessions/[^/]+/webrtc")
 
 
 class OriginCheck:
@@ -30,17 +32,12 @@ class OriginCheck:
         self._origins = frozenset(origins)
         self._loopback_only = loopback_only
         self._logged: set[str] = set()
-        self._cors = CORSMiddleware(
-            self._check,
-            allow_origin_regex=".*",
-            allow_methods=["*"],
-            allow_headers=["Authorization", "Content-Type", "Idempotency-Key"],
-            expose_headers=["Accept-Post", "Link", "Location", "Retry-After"],
-            allow_private_network=True,
-        )
+        self._cors, self._whip_cors = _with_cors(self._check), _with_cors(self._check)
+        self._whip_cors.preflight_headers.update(ACCEPT_POST)  # WHIP wants it of every OPTIONS
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._cors(scope, receive, send)
+        is_whip = scope.get("method") == "OPTIONS" and _WHIP_PATH.fullmatch(_own_path(scope))
+        await (self._whip_cors if is_whip else self._cors)(scope, receive, send)
 
     async def _check(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope.get("headers", ()))
@@ -65,8 +62,24 @@ class OriginCheck:
         return origin.partition("://")[2] == host or bool(self._origins & {origin, "*"})
 
 
+def _with_cors(app: ASGIApp) -> CORSMiddleware:
+    return CORSMiddleware(
+        app,
+        allow_origin_regex=".*",
+        allow_methods=["*"],
+        allow_headers=["Authorization", "Content-Type", "Idempotency-Key"],
+        expose_headers=["Accept-Post", "Link", "Location", "Retry-After"],
+        allow_private_network=True,
+    )
+
+
 def _is_for_the_module(scope: Scope) -> bool:
-    return bool(scope["path"].removeprefix(scope.get("root_path", "")).startswith("/static/"))
+    return _own_path(scope).startswith("/static/")
+
+
+def _own_path(scope: Scope) -> str:
+    """Less the part at which the application is mounted."""
+    return str(scope["path"].removeprefix(scope.get("root_path", "")))
 
 
 @lru_cache(maxsize=16)

@@ -24,6 +24,7 @@ router = APIRouter(
 )
 
 _SDP = "application/sdp"
+ACCEPT_POST = {"Accept-Post": _SDP}
 _SDP_TEXT = {_SDP: {"schema": {"type": "string"}, "example": "v=0\r\no=- 1 1 IN IP4 0.0.0.0\r\n"}}
 _MEND = f"send the SDP text of an offer as the body, with Content-Type: {_SDP}"
 _ConnectionId = Annotated[str, Path(description="From the answer's `Location`.")]
@@ -57,7 +58,7 @@ async def publish_video(request: Request, session: OpenSession) -> Response:
 @router.options("", response_class=Response)
 async def describe_endpoint(request: Request, _: SessionId) -> Response:
     """Those who may use the session also get the STUN and TURN servers, in `Link` headers."""
-    response = Response(headers={"Accept-Post": _SDP, "Allow": "GET, OPTIONS, POST"})
+    response = Response(headers={**ACCEPT_POST, "Allow": "GET, OPTIONS, POST"})
     with suppress(ProblemError):
         await session_of(request)
         _link_ice_servers(response, runtime_of(request).settings)

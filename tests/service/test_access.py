@@ -136,7 +136,12 @@ def test_only_listed_origins_may_call(anyone):
         "Access-Control-Request-Headers": "authorization",
     }
     allowed = anyone.options("/v1/sessions/a", headers={"Origin": FRIEND, **asking})
-    assert allowed.status_code == 200
+    whip = anyone.options("/v1/sessions/a/webrtc", headers={"Origin": FRIEND, **asking})
+    assert allowed.status_code == whip.status_code == 200
+    assert [each.headers.get("Accept-Post") for each in (allowed, whip)] == [
+        None,
+        "application/sdp",
+    ]
     refusal = anyone.post("/v1/sessions", headers={"Origin": FRIEND})
     assert refusal.headers["Access-Control-Allow-Origin"] == FRIEND
     assert "Location" in refusal.headers["Access-Control-Expose-Headers"]
