@@ -44,6 +44,7 @@ def encode(frames: Sequence[Pixels], codec: Literal["VP8", "H264"] = "VP8", **mo
     encoder.height, encoder.width = frames[0].shape[:2]
     encoder.pix_fmt, encoder.time_base, encoder.gop_size = "yuv420p", Fraction(1, FPS), 2 * FPS
     encoder.bit_rate, encoder.options = _BITS_PER_S, {**options, **more}
+    encoder.thread_count = 1  # libvpx's threads spin, which takes seconds on a busy machine
     packets = []
     for index, frame in enumerate(frames):
         picture = av.VideoFrame.from_ndarray(frame, "bgr24")

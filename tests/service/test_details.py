@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict, fields
 
 import av
+import cv2
 import numpy as np
 import pytest
 import schemathesis
@@ -16,6 +17,7 @@ from service.cli.track.records import Csv
 from service.problems import ProblemError
 from service.webrtc.messages import result_messages
 from service.wire import result_json
+from tests.samples import ASTRONAUT
 from tests.service.talk import (
     assert_problem,
     client_of,
@@ -68,6 +70,18 @@ def test_every_interface_gives_the_same_fields(server, client, picture, tmp_path
     schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
     schema["/v1/faces"]["POST"].validate_response(still)
     schema["/v1/sessions/{id}"]["GET"].validate_response(state)
+
+
+def test_the_largest_results_reach_events_whole_and_in_order(client):
+    head = cv2.resize(
+        cv2.imread(str(ASTRONAUT))[40:200, 144:304], (80, 80), None, 0, 0, cv2.INTER_AREA
+    )
+    crowd, session = encoded(np.tile(head, (4, 8, 1))), new_session(client, max_faces=32, **BOTH)
+    with open_events(client, session) as events:
+        for _ in range(8):  # together, more bytes than an unread stream keeps
+            posted = client.post(f"{session}/frames", content=crowd).json()
+            assert next(events) == posted
+    assert [len(face["mesh"]) for face in posted["faces"]] == [478] * 32
 
 
 def test_the_schema_and_the_python_client_have_the_trackers_fields(client):

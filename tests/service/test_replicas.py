@@ -28,6 +28,7 @@ from tests.service.talk import (
     start_request,
     track,
 )
+from tracker import EXPRESSIONS
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +86,26 @@ def test_a_session_that_moves_back_and_forth_goes_on_from_its_newest_state(site)
         if index % 3 == 2:
             wait_until_saved(site, session, index + 1)
     assert sum(map(len, stored(site, session).values())) < 20_000  # so no pixels
+
+
+def test_the_mesh_and_expressions_move_with_the_session_and_reach_its_events(site):
+    options = {"mesh": True, "expressions": True, "field_of_view": 30}
+    session = new_session(site.a, **options)
+    before = track(site.a, session, 0)
+    wait_until_saved(site, session, 1)
+    adopted = site.b.get(session).json()
+    assert adopted["options"].items() >= options.items()
+    assert adopted["result"] == before
+    with open_events(site.b, session) as events:
+        after = track(site.b, session, 1)
+        assert next(events) == after
+    assert face_id(after) == face_id(before)
+    (old,), (new,) = before["faces"], after["faces"]
+    assert np.shape(new["mesh"]) == (478, 3)
+    assert np.abs(np.subtract(new["mesh"], old["mesh"])).mean() < 5
+    assert new["position"]["z"] == pytest.approx(old["position"]["z"], rel=0.1)
+    assert tuple(new["expressions"]) == EXPRESSIONS
+    assert "gaze" in new
 
 
 def test_changes_boxes_and_the_last_key_move_with_the_session(site):

@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 
+import aioice
 import cv2
 import numpy as np
 import pytest
@@ -165,9 +166,9 @@ async def test_for_stun_and_turn_only_public_candidates_are_kept(offer, address,
 
 @pytest.mark.parametrize("codec", ["VP8", "H264"])
 async def test_video_over_the_pixel_limit_is_not_decoded(tight_server, tight_client, codec):
-    session = new_session(tight_client)
     async with Publisher(encode([cv2.resize(frame(), (640, 480))] * 2, codec)) as publisher:
-        await publisher.publish(tight_server.url + session)
+        session = new_session(tight_client)  # only now, since it expires in seconds
+        assert (await publisher.publish(tight_server.url + session)).status_code == 201
         assert "200,000 pixels" in (await publisher.wait_for(1))[0]["detail"]
     assert tight_client.get(session).json()["counters"]["frames"] == 0
 
@@ -272,16 +273,17 @@ def test_large_keyframes_from_ffmpeg_arrive(server, client, tmp_path):
     client.delete(session)
 
 
-async def test_the_first_dtls_datagram_is_sent_twice_for_ffmpeg_s_sake(server, session, clip):
+async def test_the_first_dtls_datagram_is_sent_twice_for_ffmpeg_s_sake(
+    server, session, clip, monkeypatch
+):
+    receive, datagrams = aioice.Connection.recv, []
+
+    async def record(connection):
+        datagrams.append(await receive(connection))
+        return datagrams[-1]
+
+    monkeypatch.setattr(aioice.Connection, "recv", record)
     async with Publisher(clip) as publisher:
-        ice = publisher.connection.getTransceivers()[0].sender.transport.transport
-        receive, datagrams = ice._recv, []
-
-        async def record():
-            datagrams.append(await receive())
-            return datagrams[-1]
-
-        ice._recv = record
         await publisher.publish(server.url + session)
         await publisher.wait_for(1)
     assert datagrams[0] == datagrams[1]
