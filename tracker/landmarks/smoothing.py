@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from tracker.imaging.expression_names import EXPRESSIONS
 from tracker.imaging.kernel import short_kernel, subroutine
 from tracker.imaging.points import RIGID, Doubles, Shape
 from tracker.imaging.rotations import nearest_rotation, rolled
@@ -17,21 +18,31 @@ _PARTS = np.array([0, 17, 27, 36, 42, 48, 68])
 # for each part; and how long a change too small to believe takes to come through.
 _HEAD_NOISE = 0.0025
 _PART_NOISE = np.array([0.03, 0.02, 0.016, 0.008, 0.008, 0.008])
-_SETTLING_MS = 600.0
+_SETTLING_MS = 1200.0
 # The same for the head's turn, in radians. The network has no skin to hold on to, so it is noisier.
 _TURN_NOISE = 0.08
 # And for a pupil within its eye, and for an expression coefficient.
 _PUPIL_NOISE, _EXPRESSION_NOISE = 0.01, 0.14
+# The two parts that show each coefficient.
+_MOVING_PARTS = np.array(
+    [{"bro": (1, 1), "eye": (3, 4)}.get(name[:3], (5, 5)) for name in EXPRESSIONS]
+)
 
 
 def steady(
-    shown: Reading, measured: Reading, size: float, elapsed_ms: float, strength: float
+    shown: Reading,
+    measured: Reading,
+    size: float,
+    elapsed_ms: float,
+    age_ms: float,
+    strength: float,
 ) -> Reading:
-    """The next reading to show. `size` is the face's."""
+    """The next reading to show. `size` is the face's, and `age_ms` how long the filter has run."""
     if not strength:
         return measured
-    least_gain = 1 - math.exp(-elapsed_ms / (_SETTLING_MS * strength))
-    shape = _smooth(shown.shape, measured.shape, size * strength, least_gain)
+    # At first it takes the mean of all readings so far, so that the first one's noise soon goes.
+    least_gain = 1 - math.exp(-elapsed_ms / min(_SETTLING_MS * strength, age_ms + elapsed_ms + 1))
+    shape, gains = _smooth(shown.shape, measured.shape, size * strength, least_gain)
     turn = similarity_between(shown.shape[RIGID], shape[RIGID])[1]
     rotation = _smooth_rotation(
         rolled(shown.rotation, turn), measured.rotation, strength, least_gain
@@ -39,7 +50,9 @@ def steady(
     pupils = _smooth_pupils(
         shown.shape, shown.pupils, shape, measured.pupils, size * strength, least_gain
     )
-    expression = _smooth_expression(shown.expression, measured.expression, strength, least_gain)
+    expression = _smooth_expression(
+        shown.expression, measured.expression, gains, strength, least_gain
+    )
     return Reading(shape, measured.visibility, rotation, pupils, expression)
 
 
@@ -49,9 +62,12 @@ def _gain(squared_change: float, noise: float, least: float) -> float:
 
 
 @short_kernel
-def _smooth(shown: Shape, measured: Shape, noise_scale: float, least_gain: float) -> Shape:
+def _smooth(
+    shown: Shape, measured: Shape, noise_scale: float, least_gain: float
+) -> tuple[Shape, Doubles]:
+    """The shape, and how far each part was followed."""
     shift, axis = similarity_between(shown, measured)
-    smoothed, head_change = np.empty_like(shown), 0.0
+    smoothed, gains, head_change = np.empty_like(shown), np.empty(len(_PART_NOISE)), 0.0
     for point in shown:
         move = shift + (axis - 1) * point
         head_change += (move.real**2 + move.imag**2) / len(shown)
@@ -61,12 +77,12 @@ def _smooth(shown: Shape, measured: Shape, noise_scale: float, least_gain: float
         for index in range(_PARTS[part], _PARTS[part + 1]):
             rest = measured[index] - shift - axis * shown[index]
             change = max(change, rest.real**2 + rest.imag**2)
-        gain = _gain(change, _PART_NOISE[part] * noise_scale, least_gain)
+        gain = gains[part] = _gain(change, _PART_NOISE[part] * noise_scale, least_gain)
         for index in range(_PARTS[part], _PARTS[part + 1]):
             carried = shift + axis * shown[index]
             smoothed[index] = shown[index] + head_gain * (carried - shown[index])
             smoothed[index] += gain * (measured[index] - carried)
-    return smoothed
+    return smoothed, gains
 
 
 @short_kernel
@@ -102,10 +118,15 @@ def _smooth_pupils(
 
 
 @short_kernel
-def _smooth_expression(shown: Doubles, measured: Doubles, strength: float, least: float) -> Doubles:
+def _smooth_expression(
+    shown: Doubles, measured: Doubles, part_gains: Doubles, strength: float, least: float
+) -> Doubles:
+    """A coefficient follows at once if it clearly changes, or if its part of the face moves."""
     smoothed = np.empty_like(shown)
     for index in range(len(shown)):
         change = measured[index] - shown[index]
-        gain = _gain(change**2, _EXPRESSION_NOISE * strength, 2 * least / (1 + least))
+        first, second = _MOVING_PARTS[index]
+        moving = max(part_gains[first], part_gains[second]) - least
+        gain = _gain(change**2, _EXPRESSION_NOISE * strength, least / 2 + moving)
         smoothed[index] = shown[index] + gain * change
     return smoothed

@@ -54,6 +54,7 @@ class Track(ABC):
         self._plain_shape = shape
         """The face when it was last in plain view, which gives a coasting box its form."""
         self._shown: Reading | None = None
+        self._steadied_since_ms = now_ms
         self._baseline = Baseline()
         self._surroundings: Crop | None = None
 
@@ -129,7 +130,10 @@ class Track(ABC):
         self.motion.correct(head_of(reading.shape), FIT_NOISE)
         _, moment, options = step
         if self._shown is not None and self.state is State.TRACKED and not moment.is_seek:
-            reading = steady(self._shown, reading, self.size, moment.elapsed_ms, options.smoothing)
+            times = moment.elapsed_ms, moment.now_ms - self._steadied_since_ms
+            reading = steady(self._shown, reading, self.size, *times, options.smoothing)
+        else:
+            self._steadied_since_ms = moment.now_ms
         self._baseline.learn_eyes(self._aligner.models, reading, moment.elapsed_ms)
         if options.expressions:
             self._baseline.learn_rest(self._aligner.models, reading, moment.elapsed_ms)
