@@ -1,20 +1,14 @@
 """Figures by row and column, printed as Markdown."""
 
-import argparse
-import sys
-from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmarks.datasets import Data
-from tracker import ModelError, Models, load_models
-from training.data import DataError
-
 Row: TypeAlias = dict[str, float]
 Table: TypeAlias = dict[str, Row]
+
+OURS, PEER = "Steadyface", "MediaPipe"
 
 
 def percent(flags: ArrayLike) -> float:
@@ -31,29 +25,17 @@ def with_mean(table: Table) -> Table:
     return table | {"mean": mean_row(table)}
 
 
-def print_table(title: str, table: Table) -> None:
+def markdown(name: str, table: Table) -> list[str]:
     columns = list(dict.fromkeys(column for row in table.values() for column in row))
-    print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    for name, row in table.items():
-        cells = (f"{row[column]:.4g}" if column in row else "" for column in columns)
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    lines = [f"| `{name}` | {' | '.join(columns)} |", "|" + "---|" * (len(columns) + 1)]
+    for title, row in table.items():
+        cells = (_rounded(row[column]) if column in row else "" for column in columns)
+        lines.append(f"| {title} | {' | '.join(cells)} |")
+    return lines
 
 
-def print_suites(module: str, suites: Mapping[str, Callable[[Data, Models], Table]]) -> None:
-    """The command line of a benchmark."""
-    parser = argparse.ArgumentParser(prog=f"python -m {module}")
-    parser.add_argument("data", type=Path, help="a folder laid out as in docs/accuracy.md")
-    parser.add_argument("--suites", nargs="+", choices=suites, default=list(suites))
-    parser.add_argument("--models", type=Path, help="a model folder, in place of the shipped one")
-    for name in Data._fields:
-        flag = f"--{name.replace('_', '-')}"
-        parser.add_argument(flag, type=Path, metavar="DIR", help="in place of the usual one")
-    given = parser.parse_args()
-    usual = Data.under(given.data)._asdict()
-    data = Data(*(getattr(given, name) or folder for name, folder in usual.items()))
-    try:
-        models = load_models(given.models)
-        for name in given.suites:
-            print_table(name, suites[name](data, models))
-    except (DataError, ModelError) as error:
-        sys.exit(f"{module}: {error}")
+def _rounded(figure: float) -> str:
+    """To three digits, but a share that is nearly 100% must not read as 100."""
+    if abs(figure) >= 100:
+        return f"{figure:.0f}"
+    return f"{figure:.4g}" if figure > 99.5 else f"{figure:.3g}"

@@ -1,13 +1,21 @@
-"""Trackers with a part switched off or exchanged."""
+"""The trackers that a benchmark can run, among them ours with a part switched off or exchanged."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
-from tracker import Models, Options, Tracker
+from tracker import Models, Options, Result, Tracker
+from tracker.imaging.points import Pixels
 from tracker.landmarks.switches import Switches
 from tracker.tracks.track import Track
 
-MakeTracker: TypeAlias = Callable[[], Tracker]
+
+class AnyTracker(Protocol):
+    """Ours or a peer's."""
+
+    def update(self, frame: Pixels, timestamp_ms: float) -> Result: ...
+
+
+MakeTracker: TypeAlias = Callable[[], AnyTracker]
 
 
 class Variant(Tracker):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.accuracy.subjects import Subject
 from benchmarks.datasets import files_in, read_colour, read_rows
 from benchmarks.tables import Table, percent
 from tracker import Models, find_faces
@@ -15,17 +16,17 @@ _PUPILS = [468, 473]
 _CLOSE_ERROR = 5.0
 
 
-def _pupil_error(path: Path, models: Models) -> float:
+def _pupil_error(path: Path, subject: Subject) -> float:
     """Of the worse eye, in percent of the distance between the pupils."""
     truth = as_shape(read_rows(path.with_suffix(".txt"), 2))
-    faces = find_faces(read_colour(path), mesh=True, models=models)
+    faces = subject.find_faces(read_colour(path), mesh=True)
     pupils = [as_shape(face.mesh[_PUPILS, :2]) for face in faces if face.mesh is not None]
     miss = min((np.abs(pair - truth).max() for pair in pupils), default=math.inf)
     return float(100 * miss / abs(truth[1] - truth[0]))
 
 
-def iris_table(folder: Path, models: Models) -> Table:
-    errors = np.array([_pupil_error(path, models) for path in images_in([folder])])
+def iris_table(folder: Path, subject: Subject) -> Table:
+    errors = np.array([_pupil_error(path, subject) for path in images_in([folder])])
     row = {"median error": float(np.median(errors)), "within 5 %": percent(errors <= _CLOSE_ERROR)}
     return {"all": row}
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from benchmarks.accuracy.subjects import Subject
 from benchmarks.boxes import central_face
 from benchmarks.datasets import read_colour
 from benchmarks.tables import Table, percent
-from tracker import Models, Pose, find_faces
+from tracker import Pose
 from tracker.imaging.points import Doubles
 from tracker.imaging.rotations import from_angles
 from training.data import DataError, images_in
@@ -32,9 +33,9 @@ def _labelled_pose(path: Path) -> Pose:
     return Pose(*map(float, match.groups()))
 
 
-def _found_pose(path: Path, models: Models) -> Pose | None:
+def _found_pose(path: Path, subject: Subject) -> Pose | None:
     image = read_colour(path)
-    face = central_face(find_faces(image, models=models), image.shape[1], len(image), _REACH)
+    face = central_face(subject.find_faces(image), image.shape[1], len(image), _REACH)
     return face.pose if face else None
 
 
@@ -49,8 +50,8 @@ def _degrees_apart(pairs: list[tuple[Pose, Pose]]) -> Doubles:
     return np.asarray(np.degrees((turns * usual.inv()).magnitude()))
 
 
-def pose_table(folder: Path, models: Models) -> Table:
-    poses = [(_found_pose(path, models), _labelled_pose(path)) for path in images_in([folder])]
+def pose_table(folder: Path, subject: Subject) -> Table:
+    poses = [(_found_pose(path, subject), _labelled_pose(path)) for path in images_in([folder])]
     yaws = np.abs([truth.yaw for _, truth in poses])
     is_found = np.array([found is not None for found, _ in poses])
     errors, table = _degrees_apart([(found, truth) for found, truth in poses if found]), Table()

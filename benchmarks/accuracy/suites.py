@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from pathlib import Path
 
 from benchmarks.accuracy.crossings import CROSSINGS, crossing_row
 from benchmarks.accuracy.crowd import crowd_table
@@ -17,6 +18,7 @@ from benchmarks.accuracy.ranges import range_table
 from benchmarks.accuracy.snapshots import snapshot_table
 from benchmarks.accuracy.steadiness import steadiness_table
 from benchmarks.accuracy.stills import landmark_table
+from benchmarks.accuracy.subjects import Steadyface, Subject
 from benchmarks.accuracy.symmetry import symmetry_table
 from benchmarks.accuracy.talking import talking_table
 from benchmarks.accuracy.video import Trial, video_tables
@@ -38,35 +40,31 @@ def _for_many(max_faces: int, models: Models) -> MakeTracker:
     return partial(Tracker, Options(max_faces), models)
 
 
-# Two suites read each of the next two results, and so share one decoding of the clips.
-@lru_cache(1)
-def _videos(data: Data, models: Models) -> dict[str, Table]:
+def _following(folder: Path, subject: Subject) -> Table:
+    trials = {"default": Trial(partial(subject.tracker, Options()))}
+    return video_tables(sequences_in(folder), trials)["default"]
+
+
+def _rough(data: Data, models: Models) -> Table:
     make = partial(Tracker, None, models)
-    trials = {f"{30 // every} fps": Trial(make, every) for every in (1, 3, 6, 15)}
-    return video_tables(data.sequences(), trials | {"jolting": Trial(make, jolts=True)})
+    trials = {f"{30 // every} fps": Trial(make, every) for every in (3, 6, 15)}
+    tables = video_tables(data.sequences(), trials | {"jolting": Trial(make, jolts=True)})
+    return with_mean({name: table["mean"] for name, table in tables.items()})
 
 
+# Two suites read this.
 @lru_cache(1)
 def _performances(data: Data, models: Models) -> list[Performance]:
     makers = {"default": partial(Tracker, _DETAILED, models)}
     return track_performances(data.expressions, makers)["default"]
 
 
-def _fast(data: Data, models: Models) -> Table:
-    trials = {"default": Trial(partial(Tracker, None, models))}
-    return video_tables(sequences_in(data.fast_videos), trials)["default"]
-
-
-def _rough(data: Data, models: Models) -> Table:
-    return with_mean({k: v["mean"] for k, v in _videos(data, models).items() if k != "30 fps"})
-
-
 def _crossings(data: Data, models: Models) -> Table:
     return {"all": crossing_row(data.photos(2 * CROSSINGS), data.rooms, _for_many(2, models))}
 
 
-def _steadiness(rows: dict[str, Options], data: Data, models: Models) -> Table:
-    makers = {name: partial(Tracker, options, models) for name, options in rows.items()}
+def _steadiness(rows: dict[str, Options], data: Data, subject: Subject) -> Table:
+    makers = {name: partial(subject.tracker, options) for name, options in rows.items()}
     return steadiness_table(data.photos(20), makers)
 
 
@@ -74,27 +72,35 @@ def _talking(data: Data, models: Models) -> Table:
     return talking_table([data.clips / f"{name}.mp4" for name in _TALKING_CLIPS], models)
 
 
+def _on_ours(name: str, data: Data, models: Models) -> Table:
+    return COMPARED[name](data, Steadyface(models))
+
+
+# The suites that the peer can run too.
+COMPARED: dict[str, Callable[[Data, Subject], Table]] = {
+    "video": lambda data, subject: _following(data.videos, subject),
+    "fast": lambda data, subject: _following(data.fast_videos, subject),
+    "steadiness": partial(_steadiness, {"default": _DETAILED}),
+    "landmarks": lambda data, subject: landmark_table(data.photos(), subject),
+    "detection": lambda data, subject: detection_table(data.scenes, subject),
+    "groups": lambda data, subject: group_table(data.groups, subject),
+    "animals": lambda data, subject: animal_table(data.animals, subject),
+    "pose": lambda data, subject: pose_table(data.poses, subject),
+    "irises": lambda data, subject: iris_table(data.irises, subject),
+}
 SUITES: dict[str, Callable[[Data, Models], Table]] = {
-    "video": lambda data, models: _videos(data, models)["30 fps"],
-    "fast": _fast,
+    **{name: partial(_on_ours, name) for name in COMPARED},
     "rough": _rough,
     "identity": lambda data, models: identity_table(data.speakers, _for_many(4, models)),
     "crowd": lambda data, models: crowd_table(data.clips, _for_many(16, models)),
     "crossings": _crossings,
     "snapshots": lambda data, models: snapshot_table(data.photos(60), models),
-    "steadiness": partial(_steadiness, {"default": _DETAILED}),
-    "unfiltered": partial(_steadiness, _UNFILTERED),
+    "unfiltered": lambda data, models: _steadiness(_UNFILTERED, data, Steadyface(models)),
     "talking": _talking,
     "grimaces": lambda data, models: {"all": grimace_row(_performances(data, models))},
     "expressions": lambda data, models: expression_table(_performances(data, models)),
-    "landmarks": lambda data, models: landmark_table(data.photos(), models),
-    "detection": lambda data, models: detection_table(data.scenes, models),
-    "groups": lambda data, models: group_table(data.groups, models),
-    "animals": lambda data, models: animal_table(data.animals, models),
     "occlusion": lambda data, models: occlusion_table(data.photos(), data.scenes, models),
-    "pose": lambda data, models: pose_table(data.poses, models),
     "symmetry": lambda data, models: symmetry_table(data.photos(40), models),
-    "irises": lambda data, models: iris_table(data.irises, models),
     "gaze": lambda data, models: gaze_table(data.portraits, models),
     "ranges": lambda data, models: range_table(data.photos(25), models),
 }

@@ -11,6 +11,7 @@ from benchmarks.datasets import Sequence
 from benchmarks.filming import FRAME_MS
 from benchmarks.tables import Row, Table, percent, with_mean
 from benchmarks.variants import MakeTracker
+from tracker import Tracker
 from tracker.imaging.points import Doubles, Pixels
 
 Key = TypeVar("Key")
@@ -34,7 +35,8 @@ class Run:
         self._truth, self._boxes = list[Doubles](), list[Doubles]()
         self._frames = dict.fromkeys(("landmarks %", "wrong landmarks %", "ghost %"), 0)
         self._ids = set[int]()
-        self._tracker.follow(first_box)
+        if isinstance(self._tracker, Tracker):  # MediaPipe cannot be given a box
+            self._tracker.follow(first_box)
 
     def show(self, index: int, frame: Pixels, true_box: Doubles) -> None:
         if index % self._every:
@@ -67,7 +69,7 @@ class Run:
             "raw error px": float(self.raw_errors.mean()),
             "held %": percent(errors < np.sqrt(areas(truth)) / 2),
             **{name: 100 * count / len(truth) for name, count in self._frames.items()},
-            "ids": len(self._ids),
+            **({"ids": len(self._ids)} if isinstance(self._tracker, Tracker) else {}),
         }
 
 

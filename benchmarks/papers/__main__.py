@@ -1,25 +1,38 @@
-"""`python -m benchmarks.papers DATA`: prints the tables of docs/papers.md, and draws its plot."""
+"""`python -m benchmarks.papers DATA`: prints the tables of docs/papers.md."""
 
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
+from benchmarks.command import show, suite_inputs, suite_parser
 from benchmarks.datasets import Data
+from benchmarks.manual import DOCS
 from benchmarks.papers.aam_table import aam_table
 from benchmarks.papers.ablation import ablation_table
 from benchmarks.papers.fusion_table import fusion_table, plot_errors, run_methods
 from benchmarks.papers.outline import outline_table
 from benchmarks.papers.rival_tracks import ROWS
-from benchmarks.tables import Table, print_suites
+from benchmarks.tables import Table
 from benchmarks.variants import Variant
 from tracker import Models, Options
 
-_PLOT = Path(__file__).parents[2] / "docs/images/centre-error.png"
 
+def main() -> None:
+    def fusion(data: Data, models: Models) -> Table:
+        runs = run_methods(data.sequences(), models)
+        if given.write:
+            plot_errors(runs, DOCS / "images/centre-error.png")
+        return fusion_table(runs)
 
-def _fusion(data: Data, models: Models) -> Table:
-    runs = run_methods(data.sequences(), models)
-    plot_errors(runs, _PLOT)
-    return fusion_table(runs)
+    suites: dict[str, Callable[[Data, Models], Table]] = {
+        "fusion": fusion,
+        "aam": lambda data, models: aam_table(data.sequences(), models),
+        "outline": _outline,
+        "ablation": ablation_table,
+    }
+    given = suite_parser("benchmarks.papers", suites).parse_args()
+    with suite_inputs(given) as (data, models):
+        for name in given.suites:
+            show(name, suites[name](data, models), given)
 
 
 def _outline(data: Data, models: Models) -> Table:
@@ -29,12 +42,4 @@ def _outline(data: Data, models: Models) -> Table:
 
 
 if __name__ == "__main__":
-    print_suites(
-        "benchmarks.papers",
-        {
-            "fusion": _fusion,
-            "aam": lambda data, models: aam_table(data.sequences(), models),
-            "outline": _outline,
-            "ablation": ablation_table,
-        },
-    )
+    main()

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchmarks.datasets import Photo, face_on
-from benchmarks.filming import HEIGHT, MIDDLE, WIDTH, Camera, Staged
+from benchmarks.filming import FRAME_MS, HEIGHT, MIDDLE, WIDTH, Camera, Staged
 from benchmarks.tables import Table
 from benchmarks.variants import MakeTracker
 from tracker.imaging.placement import Placement
@@ -35,7 +35,8 @@ def _outline_error(staged: Staged, make_tracker: MakeTracker) -> float:
     picture, camera, tracker = before_bars(staged), Camera(), make_tracker()
     line = np.interp(np.linspace(0, len(JAW) - 1, 400), JAW, staged.truth[JAW])
     matches = [
-        face_on(tracker.update(camera.shoot(picture)).faces, staged.truth) for _ in range(_FRAMES)
+        face_on(tracker.update(camera.shoot(picture), index * FRAME_MS).faces, staged.truth)
+        for index in range(_FRAMES)
     ]
     jaws = np.array([match[1][JAW] for match in matches[_SETTLING_FRAMES:] if match])
     if not len(jaws):

@@ -1,1 +1,1 @@
-"""Our speed beside MediaPipe's. Run `python -m benchmarks.speed --help`."""
+"""Our speed beside the peers'. Run `python -m benchmarks.speed --help`."""

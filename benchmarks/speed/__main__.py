@@ -1,59 +1,54 @@
-"""Run Steadyface and MediaPipe in turn on the same inputs, and print Markdown tables.
+"""`python -m benchmarks.speed CLIP...`: prints the tables of docs/speed.md. Needs Linux."""
 
-Times are CPU time for one frame, so peer/ours is also the ratio of frames per CPU second.
-Needs Linux.
-"""
-
-import argparse
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks.command import add_peer_flags, existing_file, show, table_parser
 from benchmarks.load.footage import read_clip
-from benchmarks.speed import local, network
+from benchmarks.speed import calls, interfaces
 from benchmarks.speed.sides import Side
-from benchmarks.tables import Table, print_table
+from benchmarks.speed.targets import targets
+from benchmarks.tables import Table
+
+_NEEDS = {"details": "landmarker", "interfaces": "landmarker", "stills": "yunet"}
 
 
-def main() -> None:
-    tables: dict[str, tuple[str, Callable[[], Table]]] = {
-        "clips": ("Python call, ms", lambda: local.clips(sides, paths)),
-        "sizes": ("Python call by size, ms", lambda: local.sizes(sides, frames)),
-        "faces": ("Python call by faces, ms", lambda: local.faces(sides, frames)),
-        "stills": ("Still image, ms", lambda: local.stills(sides, frames)),
-        "track": ("`steadyface track`, ms", lambda: local.command_line(sides, paths)),
-        "jpeg": ("HTTP with JPEG, ms", lambda: network.by_size("HTTP JPEG", sides, frames)),
-        "raw": ("HTTP with raw pixels, ms", lambda: network.by_size("HTTP raw", sides, frames)),
-        "websocket": ("WebSocket, ms", lambda: network.by_size("WebSocket", sides, frames)),
-        "sessions": ("HTTP with 480p JPEG, ms", lambda: network.by_sessions(sides, frames)),
-        "webrtc": ("WebRTC at 30 fps, ms", lambda: network.webrtc(sides, frames)),
-        "threads": ("Threads", lambda: local.threads(sides, frames)),
-        "start-up": ("Server start", lambda: network.start_up(sides)),
+def main() -> int:
+    tables: dict[str, Callable[[], Table]] = {
+        "clips": lambda: calls.clips((ours, face_mesh), paths),
+        "scenes": lambda: calls.made_up((ours, face_mesh), frames),
+        "details": lambda: calls.details((ours, landmarker), paths),
+        "stills": lambda: calls.stills(ours, yunet, face_mesh, paths),
+        "interfaces": lambda: interfaces.each(ours, face_mesh, landmarker, frames),
+        "threads": lambda: calls.threads((ours, face_mesh), frames),
+        "start-up": lambda: interfaces.start_up((ours, face_mesh)),
     }
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser = table_parser("benchmarks.speed", "--tables", tables)
     parser.add_argument(
-        "face_clip", type=Path, help="a 480p video of one face, from which most inputs are made"
+        "clips", type=Path, nargs="+", help="videos, of which the first shows one face at 480p"
     )
-    parser.add_argument(
-        "clips", type=Path, nargs="*", help="more videos, for the Python call and `track`"
-    )
-    parser.add_argument(
-        "--peer",
-        required=True,
-        metavar="PYTHON",
-        help="an interpreter with mediapipe==0.10.21, fastapi, uvicorn[standard], orjson, aiortc",
-    )
-    parser.add_argument("--tables", nargs="+", choices=list(tables), default=list(tables))
-    arguments = parser.parse_args()
+    add_peer_flags(parser, required=True)
+    parser.add_argument("--yunet", type=existing_file, metavar="FILE", help="YuNet's ONNX file")
+    given = parser.parse_args()
+    for name, flag in _NEEDS.items():
+        if name in given.tables and not getattr(given, flag):
+            parser.error(f"the table {name} needs --{flag}")
 
-    frames = read_clip(arguments.face_clip, max_frames=150)
-    paths = list(dict.fromkeys([arguments.face_clip, *arguments.clips]))
+    paths, frames = list(dict.fromkeys(given.clips)), read_clip(given.clips[0], max_frames=150)
+    figures = []
     with ExitStack() as stack:
-        sides = [Side(stack), Side(stack, arguments.peer)]
-        for name in arguments.tables:
-            title, measure = tables[name]
-            print_table(title, measure())
+        ours, face_mesh = Side(stack, "ours"), Side(stack, "face mesh", given.peer)
+        landmarker = Side(stack, "landmarker", given.peer, given.landmarker)
+        yunet = Side(stack, "yunet", model=given.yunet)
+        for name in given.tables:
+            table = tables[name]()
+            show(name, table, given)
+            figures += targets(name, table)
+    print("", *figures, sep="\n")
+    return 0 if all(figure.is_met for figure in figures) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

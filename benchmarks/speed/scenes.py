@@ -10,37 +10,28 @@ import numpy as np
 from benchmarks.load.footage import Image
 from tracker import find_faces
 
-SIZES = {
+_SIZES = {
     "240p": (320, 240),
     "480p": (640, 480),
-    "720p": (1280, 720),
     "1080p": (1920, 1080),
     "4K": (3840, 2160),
+    "12 megapixels": (4000, 3000),
 }
-_MAX_SCENE_BYTES = 300_000_000
+# A smaller face is a bystander, for whom a user would not raise `max_faces`.
+_COUNTED_FACE_PX = 48
 _HEAD_PX, _SHUFFLED_PX = 240, 12
 _CLEAR_FRAMES, _COVERED_FRAMES = 4, 12
 
 
 @dataclass(frozen=True)
 class Scene:
-    name: str
     frames: Sequence[Image]
     max_faces: int = 1
 
 
-def at_size(frames: Sequence[Image], name: str, size: tuple[int, int] | None = None) -> Scene:
-    """Scaled to the height, so the face grows with the frame, and padded or cut to the width."""
-    width, height = size or SIZES[name]
-    scale = height / frames[0].shape[0]
-    placing = np.array([[scale, 0, (width - scale * frames[0].shape[1]) / 2], [0, scale, 0]])
-    scaled = [
-        cast(
-            Image, cv2.warpAffine(frame, placing, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        )
-        for frame in frames[: _MAX_SCENE_BYTES // (3 * width * height)]
-    ]
-    return Scene(name, scaled)
+def at_size(frames: Sequence[Image], size: str) -> Scene:
+    """Scaled until they fill that size, so that a face grows with the frame, and then cut to it."""
+    return Scene([_filling(frame, *_SIZES[size]) for frame in frames])
 
 
 def crowd(frames: Sequence[Image], side: int) -> Scene:
@@ -51,27 +42,30 @@ def crowd(frames: Sequence[Image], side: int) -> Scene:
         np.vstack([np.hstack(heads[start + row * side :][:side]) for row in range(side)])
         for start in range(len(heads) - side * side)
     ]
-    return Scene(f"{side * side} faces", cast(list[Image], grids), side * side)
+    return Scene(cast(list[Image], grids), side * side)
 
 
-def nobody(frames: Sequence[Image]) -> Scene:
-    return Scene("0 faces", [_scrambled(frame, _around_face(frames[0], 0.5)) for frame in frames])
-
-
-def coasting(frames: Sequence[Image]) -> Scene:
+def covered(frames: Sequence[Image]) -> Scene:
     """The face is unreadable on three frames in four."""
     region, period = _around_face(frames[0], -0.1), _CLEAR_FRAMES + _COVERED_FRAMES
-    covered = [
+    shown = [
         frame if index % period < _CLEAR_FRAMES else _scrambled(frame, region)
         for index, frame in enumerate(frames)
     ]
-    return Scene("coasting", covered)
+    return Scene(shown)
 
 
-def most_faces(frames: Sequence[Image]) -> int:
-    """The `max_faces` that a user would choose for a clip."""
-    counts = [len(find_faces(frame, min_face_px=48)) for frame in frames[:: len(frames) // 8 + 1]]
-    return min(16, max(1, *counts))
+def face_counts(frames: Sequence[Image]) -> set[int]:
+    """How many faces the clip shows, at a few moments."""
+    moments = frames[:: len(frames) // 8 + 1]
+    return {len(find_faces(frame, min_face_px=_COUNTED_FACE_PX)) for frame in moments}
+
+
+def _filling(frame: Image, width: int, height: int) -> Image:
+    scale = max(width / frame.shape[1], height / len(frame))
+    scaled = cv2.resize(frame, None, None, scale, scale)
+    top, left = (len(scaled) - height) // 2, (scaled.shape[1] - width) // 2
+    return np.ascontiguousarray(scaled[top : top + height, left : left + width], np.uint8)
 
 
 def _around_face(frame: Image, margin: float) -> tuple[slice, slice]:

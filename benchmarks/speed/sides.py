@@ -1,25 +1,27 @@
-"""The two sides, and the row that sets them beside each other."""
+"""One side of a comparison, and the row that sets two beside each other."""
 
-import json
-import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
 
 from benchmarks.load.server import SERVE, Server, running_server
-from benchmarks.speed.caller import Cost, Job
+from benchmarks.pipes import Call, calling
+from benchmarks.speed.caller import Cost, Job, Tool
 from benchmarks.tables import Row
 
 
 class Side:
     """Its processes start when first needed, and end with `stack`."""
 
-    def __init__(self, stack: ExitStack, peer_python: str | None = None) -> None:
-        self.is_ours = peer_python is None
-        self.python = peer_python or sys.executable
-        self._stack = stack
+    def __init__(
+        self, stack: ExitStack, tool: Tool, python: str = sys.executable, model: Path | None = None
+    ) -> None:
+        self.is_ours, self.python = tool == "ours", python
+        self._stack, self._tool, self._model = stack, tool, str(model or "")
 
     @cached_property
     def server(self) -> Server:
@@ -27,47 +29,31 @@ class Side:
 
     @contextmanager
     def fresh_server(self, **env: str) -> Iterator[Server]:
-        command = SERVE if self.is_ours else (self.python, "-m", "benchmarks.speed.peer.server")
-        with running_server(command=command, env=env) as server:
+        peers = self.python, "-m", "benchmarks.peers.server", "--landmarker", self._model
+        with running_server(command=SERVE if self.is_ours else peers, env=env) as server:
             yield server
 
     def call(self, job: Job) -> Cost:
-        assert self._caller.stdin and self._caller.stdout
-        print(json.dumps(asdict(job)), file=self._caller.stdin, flush=True)
-        if not (line := self._caller.stdout.readline()):
-            raise SystemExit(f"{self.python} -m benchmarks.speed.caller failed; is all installed?")
-        return Cost(**json.loads(line))
+        return Cost(**self._caller(self._tool, self._model, asdict(job)))
 
     @cached_property
-    def _caller(self) -> "subprocess.Popen[str]":
-        command = [self.python, "-m", "benchmarks.speed.caller", "ours" if self.is_ours else "peer"]
-        chatter = None if self.is_ours else subprocess.DEVNULL
-        pipe = subprocess.PIPE
-        return self._stack.enter_context(
-            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=chatter, text=True)
-        )
+    def _caller(self) -> Call:
+        return self._stack.enter_context(calling(self.python, "benchmarks.speed.caller"))
 
 
-def compare(sides: Sequence[Side], measure: Callable[[Side], Cost], rounds: int = 3) -> Row:
+Pair: TypeAlias = tuple[Side, Side]
+"""Ours, and then a peer."""
+
+
+def compare(sides: Pair, measure: Callable[[Side], Cost], rounds: int = 3) -> Row:
     """Measure the sides in turn, and keep each one's best round: a busy machine only adds time."""
     measured = [[measure(side) for side in sides] for _ in range(rounds)]
     ours, peer = (min(costs, key=lambda c: c.cpu_ms) for costs in zip(*measured, strict=True))
-    row = {
-        "ours": ours.cpu_ms,
-        "peer": peer.cpu_ms,
-        "ours/peer": ours.cpu_ms / peer.cpu_ms,
-        "peer/ours": peer.cpu_ms / ours.cpu_ms,
-        "our faces": ours.faces,
+    return {
+        "ms": ours.cpu_ms,
+        **({"p99 ms": ours.p99_ms} if ours.p99_ms else {}),
+        "peer's ms": peer.cpu_ms,
+        "ratio": ours.cpu_ms / peer.cpu_ms,
+        "faces": ours.faces,
         "peer's faces": peer.faces,
     }
-    if ours.p99_ms:
-        row["our p99"] = ours.p99_ms
-    return rounded(row)
-
-
-def side_by_side(ours: float, peer: float) -> Row:
-    return rounded({"ours": ours, "peer": peer})
-
-
-def rounded(row: Row) -> Row:
-    return {column: round(value, 2) for column, value in row.items()}

@@ -1,4 +1,4 @@
-"""Face Mesh behind the leanest FastAPI routes that do the job, under our paths.
+"""MediaPipe behind the leanest FastAPI routes that do the job, under our paths.
 
 It has no keys, limits or metrics, and tracks on the event loop, which spares it a thread hop.
 JPEG is decoded straight to RGB, and raw pixels are taken to be RGB already.
@@ -6,11 +6,13 @@ JPEG is decoded straight to RGB, and raw pixels are taken to be RGB already.
 
 import argparse
 import asyncio
+import io
 import itertools
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, cast
 
 import aioice.ice
+import av
 import cv2
 import numpy as np
 import orjson
@@ -20,16 +22,33 @@ from aiortc.mediastreams import MediaStreamError
 from fastapi import FastAPI, Request, Response, WebSocket
 
 from benchmarks.load.footage import Image
-from benchmarks.speed.peer.mesh import Mesh
+from benchmarks.peers.face_mesh import Mesh
+from benchmarks.peers.landmarker import Landmarker
 
 app = FastAPI()
-_meshes: dict[str, Mesh] = {}
+_sessions: dict[str, Mesh | Landmarker] = {}
 _ids = itertools.count()
 _tasks: set[asyncio.Task[None]] = set()
 
 
+def _tracker(max_faces: int) -> Mesh | Landmarker:
+    model = app.state.landmarker
+    return Landmarker(model, max_faces) if model else Mesh(max_faces)
+
+
 def _decode(jpeg: bytes) -> Image:
     return cast(Image, cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+
+def _document(tracker: Mesh | Landmarker, frame: Any) -> bytes:
+    return orjson.dumps(tracker.document(frame.to_ndarray(format="rgb24"), 1000 * frame.time))
+
+
+@app.post("/v1/videos")
+async def track_video(request: Request) -> Response:
+    """The lines are sent all at once, which is cheaper than sending them as they are made."""
+    with av.open(io.BytesIO(await request.body()), "r") as video, closing(_tracker(1)) as tracker:
+        return Response(b"".join(_document(tracker, f) + b"\n" for f in video.decode(video=0)))
 
 
 @app.post("/v1/sessions/{session}/frames")
@@ -39,17 +58,17 @@ async def track_frame(request: Request) -> Response:
         rgb = np.frombuffer(body, np.uint8).reshape(int(query["height"]), int(query["width"]), 3)
     else:
         rgb = _decode(body)
-    document = _meshes[request.path_params["session"]].document(rgb)
+    document = _sessions[request.path_params["session"]].document(rgb, float(query["timestamp_ms"]))
     return Response(orjson.dumps(document), media_type="application/json")
 
 
 @app.websocket("/v1/sessions/{session}/stream")
 async def stream_frames(websocket: WebSocket, session: str) -> None:
     await websocket.accept()
-    while (message := await websocket.receive())["type"] == "websocket.receive":
-        if "bytes" in message:
-            document = _meshes[session].document(_decode(message["bytes"]))
-            await websocket.send_text(orjson.dumps(document).decode())
+    async for header in websocket.iter_json():
+        rgb = _decode(await websocket.receive_bytes())
+        document = _sessions[session].document(rgb, header["timestamp_ms"])
+        await websocket.send_text(orjson.dumps(document).decode())
 
 
 @app.post("/v1/sessions/{session}/webrtc")
@@ -61,11 +80,9 @@ async def publish_video(request: Request, session: str) -> Response:
     async def track(video: Any) -> None:
         with suppress(MediaStreamError):
             while True:
-                document = _meshes[session].document(
-                    (await video.recv()).to_ndarray(format="rgb24")
-                )
+                document = _document(_sessions[session], await video.recv())
                 if channels and channels[0].readyState == "open":
-                    channels[0].send(orjson.dumps(document).decode())
+                    channels[0].send(document.decode())
         await connection.close()
 
     offer = RTCSessionDescription((await request.body()).decode(), "offer")
@@ -78,13 +95,13 @@ async def publish_video(request: Request, session: str) -> Response:
 @app.post("/v1/sessions")
 async def create_session(request: Request) -> dict[str, str]:
     session = str(next(_ids))
-    _meshes[session] = Mesh((await request.json())["max_faces"])
+    _sessions[session] = _tracker((await request.json())["max_faces"])
     return {"id": session}
 
 
 @app.delete("/v1/sessions/{session}")
 async def delete_session(session: str) -> None:
-    _meshes.pop(session).close()
+    _sessions.pop(session).close()
 
 
 @app.get("/readyz")
@@ -95,8 +112,11 @@ async def readiness() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--port", type=int)
+    parser.add_argument("--landmarker", help="its model file. With none, Face Mesh is used")
+    given = parser.parse_args()
+    app.state.landmarker = given.landmarker
     aioice.ice.get_host_addresses = lambda use_ipv4, use_ipv6: ["127.0.0.1"]
     cv2.setNumThreads(0)
-    Mesh(max_faces=1).faces(np.zeros((480, 640, 3), np.uint8))  # warm before it is ready, as we are
-    port = parser.parse_args().port
-    uvicorn.run(app, port=port, log_level="warning", ws_per_message_deflate=False)
+    with closing(_tracker(1)) as warming:  # before it is ready, as ours does
+        warming.document(np.zeros((480, 640, 3), np.uint8), 0)
+    uvicorn.run(app, port=given.port, log_level="warning", ws_per_message_deflate=False)

@@ -1,4 +1,4 @@
-"""Face Mesh, with its faster model."""
+"""MediaPipe's older Face Mesh, with its faster model."""
 
 from typing import Any
 
@@ -17,7 +17,8 @@ class Mesh:
     def faces(self, rgb: Image) -> list[Any]:
         return self._graph.process(rgb).multi_face_landmarks or []
 
-    def document(self, rgb: Image) -> dict[str, object]:
+    def document(self, rgb: Image, timestamp_ms: float = 0) -> dict[str, object]:
+        """It takes a timestamp as the Face Landmarker does, but keeps time itself."""
         height, width = rgb.shape[:2]
         meshes = [map(face.landmark.__getitem__, _POINTS) for face in self.faces(rgb)]
         faces = [{"landmarks": [(p.x * width, p.y * height) for p in mesh]} for mesh in meshes]

@@ -1,14 +1,11 @@
-"""`python -m benchmarks.figures PHOTO`: draws the docs' figures from the models and a portrait."""
-
-import argparse
-from pathlib import Path
+"""What the AAM has learned, and each of its steps on a portrait."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchmarks.datasets import read_colour
-from tracker import Models, find_faces, load_models
+from benchmarks.figures.landmarks import draw_shape
+from tracker import Models, find_faces
 from tracker.imaging.placement import Placement, box_around
 from tracker.imaging.points import Floats, Pixels, Shape, as_shape
 from tracker.imaging.surroundings import cut_surroundings
@@ -22,45 +19,7 @@ from tracker.landmarks.aam.views import FRONT, View
 from tracker.landmarks.aam.warp import MODEL_PX
 from tracker.landmarks.sdm.face_crop import cut_face
 
-_FOLDER = Path(__file__).parents[1] / "docs/images"
-# Runs of points that are drawn joined; the last four are closed.
-_OPEN_LINES = ((0, 17), (17, 22), (22, 27), (27, 31), (31, 36))
-_CLOSED_LINES = ((36, 42), (42, 48), (48, 60), (60, 68))
 _COLUMNS = 6
-
-
-def _draw_shape(axes: Axes, shape: Shape, colour: str) -> None:
-    runs = [np.arange(*run) for run in _OPEN_LINES]
-    for run in runs + [np.r_[start:end, start] for start, end in _CLOSED_LINES]:
-        axes.plot(shape[run].real, shape[run].imag, color=colour, linewidth=1)
-    axes.set_aspect("equal")
-    axes.yaxis.set_inverted(True)
-
-
-def landmark_diagram(models: Models) -> Figure:
-    figure, shape = Figure((8, 8.6), layout="constrained"), models.views[FRONT].shape.mean.copy()
-    # The mean mouth is nearly shut, which would hide its numbers.
-    shape[np.r_[55:60, 65:68]] += 2j
-    axes = figure.add_subplot()
-    _draw_shape(axes, shape, "silver")
-    bubble = {"boxstyle": "circle,pad=0.15", "facecolor": "teal", "linewidth": 0}
-    for index, point in enumerate(shape):
-        axes.text(
-            point.real,
-            point.imag,
-            f"{index:2}",
-            color="white",
-            size=8,
-            ha="center",
-            va="center",
-            bbox=bubble,
-        )
-    x, y, width, height = box_around(shape)
-    axes.plot(x + width * np.array([0, 1, 1, 0, 0]), y + height * np.array([0, 0, 1, 1, 0]), ":k")
-    for share, side in ((0.25, "right"), (0.75, "left")):
-        axes.text(x + share * width, y + 0.1 * height, f"the subject's {side}", ha="center")
-    axes.set_axis_off()
-    return figure
 
 
 def _bands(view: View, vector: Floats) -> list[Floats]:
@@ -70,7 +29,7 @@ def _bands(view: View, vector: Floats) -> list[Floats]:
     return list(images.reshape(BANDS, MODEL_PX, MODEL_PX))
 
 
-class MethodFigure:
+class _Panels:
     def __init__(self, models: Models) -> None:
         self.figure, self._models = Figure((12, 6.6), layout="constrained"), models
 
@@ -90,8 +49,8 @@ class MethodFigure:
         for basis in range(3):
             axes, amounts = self._panel(f"shape basis {basis + 1}"), np.zeros(len(precisions))
             amounts[SIMILARITY_BASES + basis] = 2 / np.sqrt(precisions[SIMILARITY_BASES + basis])
-            _draw_shape(axes, mean, "silver")
-            _draw_shape(axes, displace(mean, 1 + 0j, bases, amounts), "teal")
+            draw_shape(axes, mean, "silver")
+            draw_shape(axes, displace(mean, 1 + 0j, bases, amounts), "teal")
         for name, view in zip(("left", "front", "right"), self._models.views, strict=True):
             self._panel(f"{name} view, mean", _bands(view, view.fine.appearance.mean)[0])
         appearance = front.fine.appearance
@@ -107,7 +66,7 @@ class MethodFigure:
         """The next frame is the photo moved by a seventh of the face."""
         place, front = Placement.of_shape(shape), self._models.views[FRONT]
         crop = cut_face(photo, place)
-        _draw_shape(self._panel("SDM's fit", crop.pixels), crop.from_frame(shape), "cyan")
+        draw_shape(self._panel("SDM's fit", crop.pixels), crop.from_frame(shape), "cyan")
         step = round(place.size / 7)
         moved = np.roll(photo, (step // 2, step), (0, 1))
         before, now = (cut_surroundings(f, place.centre, place.size) for f in (photo, moved))
@@ -143,18 +102,12 @@ class MethodFigure:
         self._panel("cost map", segmentation.cost_map, "magma")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.figures")
-    parser.add_argument("photo", type=Path, help="a colour portrait")
-    photo, models = read_colour(parser.parse_args().photo), load_models()
-    shape = next(as_shape(f.landmarks) for f in find_faces(photo) if f.landmarks is not None)
-    method = MethodFigure(models)
-    method.add_models()
-    method.add_motion(photo, shape)
-    method.add_segmentation(photo, shape)
-    method.figure.savefig(_FOLDER / "method.png", dpi=85)
-    landmark_diagram(models).savefig(_FOLDER / "landmarks.png", dpi=85)
-
-
-if __name__ == "__main__":
-    main()
+def method_figure(photo: Pixels, models: Models) -> Figure:
+    faces = find_faces(photo, max_faces=1, models=models)
+    if not faces or faces[0].landmarks is None:
+        raise SystemExit("the photo must show a face")
+    panels, shape = _Panels(models), as_shape(faces[0].landmarks)
+    panels.add_models()
+    panels.add_motion(photo, shape)
+    panels.add_segmentation(photo, shape)
+    return panels.figure

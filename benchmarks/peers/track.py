@@ -1,4 +1,4 @@
-"""A video file in, JSON Lines out."""
+"""Face Mesh as a command: a video file in, JSON Lines out."""
 
 import sys
 from typing import cast
@@ -7,7 +7,7 @@ import cv2
 import orjson
 
 from benchmarks.load.footage import Image
-from benchmarks.speed.peer.mesh import Mesh
+from benchmarks.peers.face_mesh import Mesh
 
 if __name__ == "__main__":
     capture, mesh = cv2.VideoCapture(sys.argv[1]), Mesh(max_faces=1)
