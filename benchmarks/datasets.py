@@ -111,7 +111,7 @@ class Data(NamedTuple):
     rooms: Path
 
     @classmethod
-    def under(cls, root: Path) -> "Data":
+    def under(cls, root: Path) -> Data:
         return cls(
             videos=root / "otb",
             fast_videos=root / "otb-fast",

@@ -24,11 +24,11 @@ class Staged(NamedTuple):
     axis: complex
 
     @classmethod
-    def at(cls, photo: Photo, centre: complex, axis: complex = 1) -> "Staged":
+    def at(cls, photo: Photo, centre: complex, axis: complex = 1) -> Staged:
         return cls(photo, centre - axis * complex(photo.truth.mean()), axis)
 
     @classmethod
-    def sized(cls, photo: Photo, centre: complex, axis: complex) -> "Staged":
+    def sized(cls, photo: Photo, centre: complex, axis: complex) -> Staged:
         """With the face `abs(axis)` pixels wide, and rolled by the angle of `axis`."""
         return cls.at(photo, centre, axis / Placement.of_shape(photo.truth).axis)
 

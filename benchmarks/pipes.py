@@ -9,9 +9,9 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeAlias
+from typing import Any
 
-Call: TypeAlias = Callable[..., Any]
+type Call = Callable[..., Any]
 
 _LAST_LINES = 5
 

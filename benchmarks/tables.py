@@ -1,12 +1,10 @@
 """Figures by row and column, printed as Markdown."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-Row: TypeAlias = dict[str, float]
-Table: TypeAlias = dict[str, Row]
+type Row = dict[str, float]
+type Table = dict[str, Row]
 
 OURS, PEER = "Steadyface", "MediaPipe"
 

@@ -1,7 +1,7 @@
 """The trackers that a benchmark can run, among them ours with a part switched off or exchanged."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from tracker import Models, Options, Result, Tracker
 from tracker.imaging.points import Pixels
@@ -15,7 +15,7 @@ class AnyTracker(Protocol):
     def update(self, frame: Pixels, timestamp_ms: float) -> Result: ...
 
 
-MakeTracker: TypeAlias = Callable[[], AnyTracker]
+type MakeTracker = Callable[[], AnyTracker]
 
 
 class Variant(Tracker):
@@ -25,5 +25,5 @@ class Variant(Tracker):
         self._kind_and_switches = kind, switches
         super().__init__(options, models)
 
-    def _method(self) -> tuple[type[Track], Switches]:
+    def pipeline(self) -> tuple[type[Track], Switches]:
         return self._kind_and_switches

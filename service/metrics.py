@@ -1,13 +1,13 @@
 """What Prometheus is told. Every label comes from a short fixed list."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from prometheus_client import Counter, Gauge, Histogram
 
 from tracker.results import State
 
-Transport: TypeAlias = Literal["http", "still", "video", "websocket", "webrtc", "rtsp"]
-StreamKind: TypeAlias = Literal["websocket", "events", "webrtc", "rtsp"]
+type Transport = Literal["http", "still", "video", "websocket", "webrtc", "rtsp"]
+type StreamKind = Literal["websocket", "events", "webrtc", "rtsp"]
 
 _frames = Counter("steadyface_frames", "Frames that gave a result.", ["transport"])
 _dropped = Counter("steadyface_dropped_frames", "Frames shed under load.", ["transport"])
@@ -15,10 +15,10 @@ _faces = Counter("steadyface_faces", "Faces in results.", ["state"])
 _streams = Gauge("steadyface_streams", "Open streams.", ["kind"])
 
 # Looked up once, since finding a label costs more than counting.
-FRAMES = {transport: _frames.labels(transport) for transport in get_args(Transport)}
-DROPPED = {transport: _dropped.labels(transport) for transport in get_args(Transport)}
-FACES = {state: _faces.labels(state) for state in get_args(State)}
-STREAMS = {kind: _streams.labels(kind) for kind in get_args(StreamKind)}
+FRAMES = {transport: _frames.labels(transport) for transport in get_args(Transport.__value__)}
+DROPPED = {transport: _dropped.labels(transport) for transport in get_args(Transport.__value__)}
+FACES = {state: _faces.labels(state) for state in get_args(State.__value__)}
+STREAMS = {kind: _streams.labels(kind) for kind in get_args(StreamKind.__value__)}
 
 FRAME_SECONDS = Histogram(
     "steadyface_frame_seconds",

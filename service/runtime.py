@@ -35,7 +35,7 @@ class Runtime:
         metrics.BUFFERED.set_function(lambda: self.workers.buffers.used_bytes)
 
     @property
-    def peers(self) -> "Peers":
+    def peers(self) -> Peers:
         """Loaded at the first offer: aiortc is a tenth of the start-up time and idle memory."""
         if self._peers is None:
             from service.webrtc.peers import Peers

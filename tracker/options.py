@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from tracker.errors import OptionError
 
-Method: TypeAlias = Literal["fusion", "aam", "sdm", "ct"]
-METHODS: tuple[Method, ...] = get_args(Method)
+type Method = Literal["fusion", "aam", "sdm", "ct"]
+METHODS: tuple[Method, ...] = get_args(Method.__value__)
 
 # The lowest and highest value of each numeric option.
 RANGES = {

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from tracker.imaging.points import Doubles
 
-State: TypeAlias = Literal["tracked", "coasting", "detected"]
+type State = Literal["tracked", "coasting", "detected"]
 
 
 @dataclass(frozen=True, slots=True)

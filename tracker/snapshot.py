@@ -52,7 +52,7 @@ class Snapshot(NamedTuple):
         return json.dumps(document, separators=(",", ":")).encode()
 
     @classmethod
-    def decode(cls, content: bytes) -> "Snapshot":
+    def decode(cls, content: bytes) -> Snapshot:
         try:
             saved = json.loads(content)
             if saved["format"] != FORMAT:

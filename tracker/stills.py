@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from tracker.attributes.baseline import Baseline
-from tracker.attributes.reporting import Reporter
+from tracker.attributes.reporting import Reporter, completed
 from tracker.checkpoints import checkpoint
 from tracker.checks import checked_frame
 from tracker.detection.pyramid import whole_search
@@ -67,6 +67,7 @@ def _face(number: int, candidate: Candidate, reporter: Reporter, image: Pixels) 
     if fit is None:
         return Face(number, "detected", 1 / (1 + math.exp(-logit)), detection.box)
     reading = _with_its_reflection(fit, Aligner(reporter.models), image)
+    reading = completed(reporter.models, reporter.options, reading)
     return reporter.tracked_face(number, fit.confidence, reading, Baseline())
 
 
@@ -79,6 +80,6 @@ def _with_its_reflection(fit: Fit, aligner: Aligner, image: Pixels) -> Reading:
     shape, own = CROP_PX - 1 + mirrored(reflection), crop.from_frame(fit.shape)
     if np.abs(shape - own).mean() > RIGHT_ERROR * FACE_PX:
         return aligner.read(fit)
-    rotations = rolled(fit.rotation, fit.crop.step / crop.step) + first.rotation * MIRROR
-    visibility = (fit.visibility + first.visibility[MIRRORED]) / 2
+    rotations = rolled(fit.first.rotation, fit.crop.step / crop.step) + first.rotation * MIRROR
+    visibility = (fit.first.visibility + first.visibility[MIRRORED]) / 2
     return aligner.read_crop(crop, (shape + own) / 2, visibility, nearest_rotation(rotations / 2))

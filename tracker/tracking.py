@@ -7,9 +7,8 @@ from tracker.checks import checked_box, checked_frame
 from tracker.clock import Clock
 from tracker.detection.schedule import Schedule
 from tracker.errors import OptionError
-from tracker.imaging.placement import Placement, fill_box, head_of
-from tracker.imaging.points import Pixels, Shape
-from tracker.landmarks.aam.views import FRONT
+from tracker.imaging.placement import head_of
+from tracker.imaging.points import Pixels
 from tracker.landmarks.alignment import Aligner
 from tracker.landmarks.switches import SDM_ALONE, Switches
 from tracker.models.folder import Models, load_models
@@ -17,14 +16,14 @@ from tracker.options import Method, Options
 from tracker.results import Box, Result
 from tracker.snapshot import SavedTrack, Snapshot
 from tracker.tracks.aam_alone import AamTrack
+from tracker.tracks.chosen import choose
 from tracker.tracks.ct_alone import CtTrack
 from tracker.tracks.fusion import FusionTrack
-from tracker.tracks.life_cycle import Evidence, State
+from tracker.tracks.life_cycle import State
 from tracker.tracks.motion import MotionModel
 from tracker.tracks.track import Step, Track
 from tracker.tracks.track_set import TrackSet
 
-_FOLLOW_CONFIDENCE, _FOLLOW_REACH = 0.3, 0.6
 # A snapshot may be half a second old, in which a head moves about this many sizes.
 _RESUMED_DOUBT = 0.4
 # A track that is this many frames wide, or as far outside the frame, is none.
@@ -95,7 +94,7 @@ class Tracker:
         box, self._to_follow = self._to_follow, None
         self._set.step(step, self._schedule, options.max_faces, admits=box is None)
         if box is not None:
-            self._begin_following(step, box)
+            choose(self._set, step, box)
         reporter = Reporter(self._models, options, (width, height))
         faces = [track.report(reporter) for track in self._set.reported()]
         self._frames += 1
@@ -119,7 +118,7 @@ class Tracker:
         options: Options | None = None,
         models: Models | None = None,
         next_id: int = 1,
-    ) -> "Tracker":
+    ) -> Tracker:
         """A tracker that goes on from `snapshot`, and gives no new id below `next_id`."""
         tracker, tracks = cls(options, models), []
         if snapshot is not None:
@@ -130,11 +129,12 @@ class Tracker:
         tracker._resume(tracks, next_id)
         return tracker
 
-    def _method(self) -> tuple[type[Track], Switches]:
+    def pipeline(self) -> tuple[type[Track], Switches]:
+        """What follows each face. A subclass can exchange it, or switch parts of it off."""
         return _METHODS[self._options.method]
 
     def _new_set(self) -> TrackSet:
-        kind, switches = self._method()
+        kind, switches = self.pipeline()
         return TrackSet(kind, switches, Aligner(self._models, switches.aam))
 
     def _saved_tracks(self) -> list[SavedTrack]:
@@ -167,32 +167,3 @@ class Tracker:
                 if 1 < track.size < farthest_px and abs(track.motion.centre) < farthest_px
             ]
         self._frame_size, self._schedule = (width, height), None
-
-    def _begin_following(self, step: Step, box: Box) -> None:
-        tracks, shape = self._set, self._mean_face_in(box)
-        place = Placement.of_shape(shape)
-        fit = tracks.aligner.align(step.frame, place)
-        if fit and (
-            fit.confidence < _FOLLOW_CONFIDENCE or fit.placement.distance(place) > _FOLLOW_REACH
-        ):
-            fit = None
-        shape = fit.shape if fit else shape
-        track = next(
-            (t for t in tracks.reported() if t.motion.head.coincides(head_of(shape))), None
-        )
-        if track is None:
-            # A face that was known but had no place must not be known twice.
-            tracks.tracks = [t for t in tracks.tracks if t.id or not t.motion.head.coincides(place)]
-            track = tracks.add(shape, step.moment.now_ms)
-            tracks.name(track)
-            if fit:
-                evidence = track.take_up(step, fit)
-            else:
-                track.coast(step, head_of(shape))
-                evidence = Evidence.FACE
-            track.advance(evidence, True, step.moment)
-        track.chosen = 1 + max(other.chosen for other in tracks.tracks)
-        tracks.keep_only(self._options.max_faces)
-
-    def _mean_face_in(self, box: Box) -> Shape:
-        return fill_box(self._models.views[FRONT].shape.mean, box.x, box.y, box.width, box.height)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import logsumexp, softmax
 from tqdm import trange
 
 from tracker.clock import Clock
@@ -35,7 +35,8 @@ _GOING_ON_WEIGHT = 0.05
 
 class _Pair(NamedTuple):
     terms: Doubles
-    is_same: bool
+    truth: int
+    """0 for the track's own person, 1 for another, and 2 for nobody."""
     weight: float
 
 
@@ -52,15 +53,16 @@ class _Oracle(TrackSet):
         for track in self.tracks:
             self._people.setdefault(track, self._person_at(track.motion.head))
 
-    def _cost(self, track: Track, seen: Observation) -> float:
+    def cost_of(self, track: Track, seen: Observation) -> float:
         person, other = self._people[track], self._person_at(seen.head)
         is_same = person is not None and person == other
         # Someone who has a track is claimed by that track, and so is no test of the cost.
         is_claimed = other is not None and any(self._people[t] == other for t in self.tracks)
         if person is not None and (is_same or not is_claimed):
             terms = cost_terms(track.motion, track.appearance.similarity(seen.descriptor), seen)
+            truth = 0 if is_same else 2 if other is None else 1
             goes_on = is_same and track.is_reported and seen.fit is not None
-            self.pairs.append(_Pair(terms, is_same, _GOING_ON_WEIGHT if goes_on else 1))
+            self.pairs.append(_Pair(terms, truth, _GOING_ON_WEIGHT if goes_on else 1))
         return -1.0 if is_same else 1.0
 
     def _person_at(self, place: Placement) -> int | None:
@@ -79,13 +81,18 @@ def _pairs(sequences: Sequences, models: Models) -> Iterator[_Pair]:
 def train_association(corpus: Corpus, models: Models, count: int, seed: int) -> AssociationWeights:
     sequences = Sequences(corpus, models.descriptor, Chance(seed))
     pairs = [pair for _ in trange(count, desc="association") for pair in _pairs(sequences, models)]
+    return _regress(pairs)
+
+
+def _regress(pairs: list[_Pair]) -> AssociationWeights:
     terms = np.reshape([pair.terms for pair in pairs], (-1, TERM_COUNT))
-    differ = np.array([not pair.is_same for pair in pairs])
+    truths = np.eye(3)[[pair.truth for pair in pairs]]
     counts = np.array([pair.weight for pair in pairs])
 
     def loss(weights: Doubles) -> tuple[float, Doubles]:
-        costs = terms @ weights
-        total = counts @ (np.logaddexp(0, costs) - differ * costs) + _RIDGE * weights @ weights
-        return total, terms.T @ (counts * (expit(costs) - differ)) + 2 * _RIDGE * weights
+        logits = np.c_[np.zeros(len(terms)), terms @ weights.reshape(2, -1).T]
+        total = counts @ (logsumexp(logits, 1) - (truths * logits).sum(1))
+        slopes = (softmax(logits, 1) - truths)[:, 1:].T * counts @ terms
+        return total + _RIDGE * weights @ weights, slopes.ravel() + 2 * _RIDGE * weights
 
-    return AssociationWeights(minimize(loss, np.zeros(TERM_COUNT), jac=True).x)
+    return AssociationWeights(minimize(loss, np.zeros(2 * TERM_COUNT), jac=True).x.reshape(2, -1))

@@ -47,7 +47,7 @@ class Scene:
     def middle(self) -> Placement:
         return Placement.of_box(0, 0, *self.grey.shape[::-1])
 
-    def quarter_turned(self) -> "Scene":
+    def quarter_turned(self) -> Scene:
         x, y, width, height = self.all_boxes.T
         boxes = np.c_[y, self.grey.shape[1] - x - width, height, width]
         return Scene(np.rot90(self.grey).copy(), doubtful=boxes)

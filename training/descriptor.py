@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from tracker.imaging.network import Network
@@ -13,37 +13,25 @@ from training.augment.echo import Echo
 from training.corpus import Corpus
 from training.decoys import Decoys
 from training.exporting import export
-from training.head_crops import HeadCrops
-from training.network_fitting import Residual, Run, convolution, fit, tensor
+from training.head_crops import HeadCrops, Scenery
+from training.layers import Regressor, Residual, convolution
+from training.network_fitting import Run, fit, tensor
 
 _PEOPLE, _SCENERY = 64, 56
 _TEMPERATURE = 0.1
 
 
-class Descriptor(nn.Module):
+class Descriptor(Regressor):
     """Grey (batch, 1, 56, 56) to a head's logit, its offset and log size, and a descriptor."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.stem = convolution(1, 16, 2, 5)
-        self.body = nn.Sequential(
-            convolution(16, 32, 2),
-            Residual(32),
-            convolution(32, 64, 2),
-            Residual(64),
-            convolution(64, 96, 2),
-            nn.Flatten(),
-            nn.Linear(96 * 16, 192, bias=False),
-            nn.BatchNorm1d(192),
-        )
-        self.head = nn.Linear(192, 4 + DESCRIPTOR_LENGTH)
+        convolutions = [convolution(16, 32, 2), Residual(32), convolution(32, 64, 2), Residual(64)]
+        convolutions.append(convolution(64, 96, 2))
+        super().__init__(convolutions, 96 * 16, 192, 4 + DESCRIPTOR_LENGTH)
 
     def forward(self, image: Tensor) -> Tensor:
         # How light hair, skin and clothes are tells people apart, so the picture is not normalised.
-        image = ((image + 12).log() - 4.6).contiguous(memory_format=torch.channels_last)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
-            features = self.body(self.stem(image))
-        answer = self.head(functional.leaky_relu(features.float(), 0.3))
+        answer = super().forward((image + 12).log() - 4.6)
         return torch.cat(
             [answer[:, :1], 0.1 * answer[:, 1:4], functional.normalize(answer[:, 4:])], 1
         )
@@ -53,7 +41,7 @@ def train_descriptor(corpus: Corpus, detector: Network, run: Run, path: Path) ->
     chance = run.chance()
     crops, network = HeadCrops(corpus, Decoys(corpus, detector, chance), chance), Descriptor()
     pairs = Echo(crops.pair, lambda pair: [look.in_mirror() for look in pair])
-    sceneries = Echo(crops.scenery, lambda shown: shown._make([shown.pixels[:, ::-1], None]))
+    sceneries = Echo(crops.scenery, lambda shown: Scenery(shown.pixels[:, ::-1], None))
     partner, itself = torch.arange(2 * _PEOPLE) ^ 1, torch.eye(2 * _PEOPLE, dtype=torch.bool)
     is_head = (torch.arange(2 * _PEOPLE + _SCENERY) < 2 * _PEOPLE).float()
 

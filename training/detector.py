@@ -12,7 +12,8 @@ from tracker.detection.cells import GREY_TO_INPUT
 from training.augment.echo import Echo
 from training.corpus import Corpus
 from training.exporting import export
-from training.network_fitting import Residual, Run, convolution, fit
+from training.layers import Residual, convolution
+from training.network_fitting import Run, fit
 from training.scene_crops import SIDE_PX, SceneCrop, SceneCrops, targets
 
 _BATCH = 48

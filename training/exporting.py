@@ -23,7 +23,7 @@ def export(
 ) -> None:
     """`examples` are inputs from training, which tell the range of each layer's values."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    network.to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    network.to(memory_format=torch.contiguous_format).eval()
     examples = examples.contiguous()
     program = torch.onnx.export(
         network,
@@ -35,7 +35,7 @@ def export(
         verbose=False,
     )
     assert program is not None
-    quantise(program.model_proto, examples.unflatten(0, (-1, batch)).numpy(), path)
+    quantise(program.model_proto, torch.unflatten(examples, 0, (-1, batch)).numpy(), path)
 
 
 def quantise(model: onnx.ModelProto, batches: Floats, path: Path) -> None:

@@ -42,7 +42,7 @@ class FaceCrop(NamedTuple):
     pupils: Shape
     expression: Doubles
 
-    def in_mirror(self) -> "FaceCrop":
+    def in_mirror(self) -> FaceCrop:
         return FaceCrop(
             self.pixels[:, ::-1].copy(),
             CROP_PX - 1 + mirrored(self.shape),

@@ -61,7 +61,7 @@ class LabelledFace:
     labels: np.void
 
     @classmethod
-    def of(cls, planes: Sequence[Pixels], **known: Any) -> "LabelledFace":
+    def of(cls, planes: Sequence[Pixels], **known: Any) -> LabelledFace:
         labels = np.zeros((), LABELS)
         for name in ("visible", "rotation", "pupils", "expression", "mesh"):
             labels[name] = np.nan

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from tracker.imaging.network import Network
@@ -18,7 +18,8 @@ from training.decoys import Decoys
 from training.exporting import export
 from training.face_crops import WHOLE_FACE_SHARES, Conditions, FaceCrop, FaceCrops
 from training.facing import symmetric_mean, upright
-from training.network_fitting import Residual, Run, convolution, fit, known_mean, tensor
+from training.layers import LandmarkRegressor, Residual, convolution
+from training.network_fitting import Run, fit, known_mean, tensor
 
 _INPUT_PX = CROP_PX // 2
 _LABELLED, _BOXED, _NEGATIVES, _DECOYS = 96, 4, 10, 18
@@ -26,7 +27,7 @@ _CONDITIONS = Conditions(rough_start=0.3, covered=0.33, harshness=0.8)
 _TYPICAL_LOG_ERROR = -3.5
 
 
-class FirstStage(nn.Module):
+class FirstStage(LandmarkRegressor):
     """Grey (batch, 1, 64, 64) to 68 points in face units, 68 visibility logits, a face logit,
     the expected log error, and the nine entries of the head's rotation."""
 
@@ -34,36 +35,17 @@ class FirstStage(nn.Module):
     offset: Tensor
 
     def __init__(self, mean_shape: Shape) -> None:
-        super().__init__()
         usual = np.r_[
             as_pairs(mean_shape).ravel(), np.zeros(69), _TYPICAL_LOG_ERROR, np.eye(3).flat
         ]
+        convolutions = [convolution(16, 32, 2), Residual(32), convolution(32, 64, 2), Residual(64)]
+        convolutions += [convolution(64, 96, 2), Residual(96), convolution(96, 48, side=1)]
+        super().__init__(convolutions, 48 * 16, 256, len(usual))
         self.register_buffer("offset", tensor(usual))
         self.register_buffer("scale", tensor(np.repeat([0.03, 1, 0.1], [VISIBILITY_AT, 70, 9])))
-        self.stem = convolution(1, 16, 2, 5)
-        self.body = nn.Sequential(
-            convolution(16, 32, 2),
-            Residual(32),
-            convolution(32, 64, 2),
-            Residual(64),
-            convolution(64, 96, 2),
-            Residual(96),
-            convolution(96, 48, side=1),
-            nn.Flatten(),
-            nn.Linear(48 * 16, 256, bias=False),
-            nn.BatchNorm1d(256),
-        )
-        self.head = nn.Linear(256, len(usual))
-        nn.init.zeros_(self.head.weight)
-        nn.init.zeros_(self.head.bias)
 
     def forward(self, image: Tensor) -> Tensor:
-        # The floor under the variance keeps the noise of a blank wall from being blown up.
-        image = functional.instance_norm(image, eps=4.0)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
-            features = self.body(self.stem(image.contiguous(memory_format=torch.channels_last)))
-        answer: Tensor = self.head(functional.leaky_relu(features.float(), 0.3))
-        return answer * self.scale + self.offset
+        return super().forward(image) * self.scale + self.offset
 
 
 def _loss(answer: Tensor, crops: list[FaceCrop]) -> Tensor:

@@ -1,9 +1,8 @@
 """Heads and shoulders as a tracker meets them, in pairs of one person, and things that are none."""
 
-import math
 from collections import defaultdict, deque
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from tracker.imaging.placement import Placement, head_of
 from tracker.imaging.points import Pixels
 from tracker.tracks.descriptor import HEAD_CROP_PX, HEAD_FACE_PX
+from training.augment.busts import draw_outline, from_behind, onto_head
 from training.augment.camera import degrade, tone_curve
 from training.augment.chance import Chance
 from training.augment.occluders import Occluders
@@ -26,7 +26,6 @@ _RENDERED = (Source.POSED, Source.BACK)
 # Scenery that is given a logit between these is shown again. Above them it is likely to be a
 # real head from behind, which no label marks.
 _HARD_LOGITS = (-1.0, 3.0)
-_BUST_PX, _BUST_FACE_PX = 96, 24
 
 
 class Look(NamedTuple):
@@ -36,7 +35,7 @@ class Look(NamedTuple):
     growth: float
     """The binary logarithm of the head's size over the usual one."""
 
-    def in_mirror(self) -> "Look":
+    def in_mirror(self) -> Look:
         return Look(self.pixels[:, ::-1], -self.offset.conjugate(), self.growth)
 
 
@@ -58,10 +57,10 @@ class HeadCrops:
         self._chance, self._corpus, self._decoys = chance, corpus, decoys
         self._occluders = Occluders(corpus.hands, corpus.backgrounds)
         self._surroundings = Surroundings(corpus, chance)
-        self._busts = [_bust(chance) for _ in range(200)]
+        self._busts = [draw_outline(chance) for _ in range(200)]
         self._hard: deque[tuple[Pixels, Placement]] = deque(maxlen=20_000)
         self._faceless = {id(scene.grey) for scene in corpus.backgrounds}
-        photos, renders, sittings = defaultdict(list), defaultdict(list), defaultdict(list)
+        photos, renders, sittings = (defaultdict[int, list[LabelledFace]](list) for _ in range(3))
         for face in corpus.training_faces():
             labels = face.labels
             (renders if labels["source"] in _RENDERED else photos)[labels["person"]].append(face)
@@ -75,10 +74,10 @@ class HeadCrops:
             for box in scene.boxes
             if box[3] >= HEAD_FACE_PX
         ]
-        from_behind = [views for views in renders.values() if len(views) > 2]
-        kinds = [
+        with_backs = [views for views in renders.values() if len(views) > 2]
+        kinds: list[tuple[float, Callable[[Any], list[_Figure]], list[Any]]] = [
             (0.17, self._rendered, list(renders.values())),
-            (0.12, self._rendered, from_behind),
+            (0.12, self._rendered, with_backs),
             (0.23, self._portrayed, self._portraits),
             (0.31, self._hosted, [views for views in photos.values() if is_tight(views[0])]),
             (0.08, self._sat, list(sittings.values())),
@@ -91,7 +90,7 @@ class HeadCrops:
         """Two looks at one person through one camera."""
         chance = self._chance
         make, people = chance.choices(self._kinds, self._shares)[0]
-        figures = cast("Callable[[object], list[_Figure]]", make)(chance.choice(people))
+        figures = make(chance.choice(people))
         tones, in_mirror = tone_curve(chance, 0.5), chance.happens(0.5)
         return [self._look(figure, tones, in_mirror != chance.happens(0.25)) for figure in figures]
 
@@ -133,7 +132,7 @@ class HeadCrops:
 
     def _portrayed(self, views: list[LabelledFace]) -> list[_Figure]:
         chance = self._chance
-        other = _from_behind(views[0], chance) if chance.happens(0.5) else chance.choice(views)
+        other = from_behind(views[0], chance) if chance.happens(0.5) else chance.choice(views)
         return [self._own(views[0]), self._own(other)]
 
     def _hosted(self, views: list[LabelledFace]) -> list[_Figure]:
@@ -175,9 +174,7 @@ class HeadCrops:
         """Portraits have plain backdrops, and heads in video seldom do."""
         if self._chance.happens(0.3):
             return figure
-        middle = (_BUST_PX - 1) / 2 * (1 + 1j)
-        onto = affine.after(Affine.carrying(middle, head.centre, head.axis / _BUST_FACE_PX))
-        ground = self._ground()
+        ground, onto = self._ground(), affine.after(onto_head(head))
         blend(ground, figure, onto.picture(self._chance.choice(self._busts), HEAD_CROP_PX))
         return ground
 
@@ -210,44 +207,7 @@ class HeadCrops:
         return degrade(pixels, chance, 0.8, 2.6, tones)
 
 
-def _bust(chance: Chance) -> Pixels:
-    """The opacity of a head with some hair, a neck and shoulders."""
-    opacity, middle = np.zeros((_BUST_PX, _BUST_PX), np.uint8), _BUST_PX / 2
-
-    def oval(x: float, y: float, width: float, height: float, degrees: float = 0) -> None:
-        centre = middle + _BUST_FACE_PX * x, middle + _BUST_FACE_PX * y
-        sides = _BUST_FACE_PX * width, _BUST_FACE_PX * height
-        cv2.ellipse(opacity, (centre, sides, degrees), (255,), cv2.FILLED)
-
-    oval(0, -0.25, chance.uniform(1.1, 1.45), chance.uniform(1.55, 1.8))
-    oval(0, 0.5, chance.log_uniform(0.6, 1.5), 1.6)
-    oval(chance.gauss(0, 0.3), 1.9, chance.uniform(1.8, 3.4), 2.3, chance.gauss(0, 15))
-    return cast("Pixels", cv2.GaussianBlur(opacity, (0, 0), chance.uniform(0.5, 1.2)))
-
-
 def _with_shoulders(render: LabelledFace, affine: Affine, ground: Pixels) -> Pixels:
     """A render's picture ends at its chest, so its last row goes on down."""
     blend(ground, *(affine.picture(plane, HEAD_CROP_PX) for plane in render.planes))
     return ground
-
-
-def _from_behind(portrait: LabelledFace, chance: Chance) -> LabelledFace:
-    """The portrait with its own hair drawn over its face: a real head, turned away."""
-    grey, (centre, axis) = portrait.planes[0], portrait.placement
-    stretch = chance.uniform(5, 12), chance.uniform(1.3, 2.2)
-    along, across = (stretch[1] + stretch[0]) / 2, (stretch[1] - stretch[0]) / 2
-    hair = Affine.carrying(centre - chance.uniform(0.9, 1.05) * 1j * axis, centre, along, across)
-    length, width = chance.uniform(0.55, 1.25), chance.uniform(1.1, 1.45)
-    # Half turned away, it still shows a cheek and an ear.
-    aside = math.copysign(0.25, chance.gauss(0, 1)) * chance.happens(0.35)
-    middle, opacity = centre + (aside + (length - 0.95) * 1j) * axis, np.zeros_like(grey)
-    oval = (middle.real, middle.imag), (width * abs(axis), 2 * length * abs(axis)), 0.0
-    cv2.ellipse(opacity, oval, (255,), cv2.FILLED)
-    covered, drawn = grey.copy(), hair.onto(grey, grey.copy())
-    # A neck hides what the hair does not.
-    neck = (centre.real, centre.imag + 0.3 * abs(axis)), (0.75 * abs(axis), 0.75 * abs(axis)), 0.0
-    cheek = centre + 0.25 * axis
-    tone = float(grey[int(cheek.imag) % len(grey), int(cheek.real) % grey.shape[1]])
-    cv2.ellipse(covered, neck, (tone * chance.uniform(0.6, 1),), cv2.FILLED)
-    blend(covered, drawn, cast("Pixels", cv2.blur(opacity, (9, 9))))
-    return LabelledFace(covered[None], portrait.labels)

@@ -1,14 +1,11 @@
-"""Learns the dense mesh from the 68 points, and the ranges of the expression coefficients."""
+"""Learns the dense mesh from the 68 points."""
 
 import numpy as np
 
-from tracker.attributes.expressions import ExpressionRanges
 from tracker.attributes.head import Head, size_of
 from tracker.attributes.mesh import POSE_TERMS, SKIN_POINTS, MeshModel, blend_inputs
-from tracker.imaging.expression_names import EXPRESSIONS, MIRRORED_EXPRESSIONS
 from tracker.imaging.points import POINT_COUNT, Indices
 from training.cascade import ridge
-from training.faces import Source
 from training.shards import Records
 
 # The landmarks that are points of the mesh, and those points.
@@ -19,9 +16,6 @@ SHARED = {
 }  # fmt: skip
 # The tracker's points are about this many face sizes off, and the blend must not magnify that.
 _POINT_NOISE = 0.006
-_SMILES_AND_JAW = [name.startswith(("mouthSmile", "jawOpen")) for name in EXPRESSIONS]
-# The teacher seldom reports some coefficients in full, but noise must not be scaled up to one.
-_LEAST_FULL = 0.6
 
 
 def train_mesh(labels: Records, head: Head, triangles: Indices) -> MeshModel:
@@ -47,16 +41,3 @@ def train_mesh(labels: Records, head: Head, triangles: Indices) -> MeshModel:
     bases = ridge(with_one, meshes.transpose(0, 2, 1).reshape(len(meshes), -1), 1e-3).T
     bases = bases.reshape(-1, 3, SKIN_POINTS)
     return MeshModel(from_points, bases[-1], bases[:-1], np.median(sizes / px_per_cm), triangles)
-
-
-def measure_ranges(labels: Records) -> ExpressionRanges:
-    """A photo with no smile and a closed jaw is taken for a face at rest."""
-    said = np.vstack([labels["expression"], labels["expression"][:, MIRRORED_EXPRESSIONS]])
-    is_photo = np.tile(labels["source"] <= Source.PHOTO, 2)
-    activity = said[:, _SMILES_AND_JAW].max(1)
-    resting = said[is_photo & (activity <= np.percentile(activity[is_photo], 30))].astype(float)
-    usual, highest = np.percentile(resting, (50, 85), axis=0)
-    full = np.percentile(said.astype(float), 99.7, axis=0)
-    return ExpressionRanges(
-        usual, highest, np.maximum(np.maximum(full, _LEAST_FULL), highest + 0.2)
-    )

@@ -1,4 +1,4 @@
-"""What the networks share: layers and the resumable training loop."""
+"""The resumable training loop that the networks share."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -39,23 +39,6 @@ def known_mean(losses: Callable[[Tensor], Tensor], labels: Tensor) -> Tensor:
     return (losses(labels.nan_to_num()) * ~labels.isnan()).mean()
 
 
-def convolution(inputs: int, outputs: int, stride: int = 1, side: int = 3) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
-
-
-class Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.branch = convolution(channels, channels)[:2]
-
-    def forward(self, features: Tensor) -> Tensor:
-        return torch.relu(features + self.branch(features))
-
-
 def _as_matrix(weights: Tensor) -> Tensor:
     """Channels-last filters as one row each, in the same memory, since Muon takes only matrices."""
     return weights.permute(0, 2, 3, 1).flatten(1) if weights.ndim == 4 else weights
@@ -72,7 +55,7 @@ def fit(
 
     Layers named `head` and `stem` and all vectors learn by AdamW, the rest by Muon.
     """
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last).train()
     hidden: list[nn.Parameter] = []
     others: list[nn.Parameter] = []
     for name, weights in network.named_parameters():
@@ -121,7 +104,7 @@ def fit(
 
 
 def _inputs_seen(network: nn.Module, batch_loss: Callable[[], Tensor]) -> dict[nn.Module, Tensor]:
-    seen = defaultdict(list)
+    seen = defaultdict[nn.Module, list[Tensor]](list)
     parts = list(network) if isinstance(network, nn.ModuleList) else [network]
     hooks = [p.register_forward_pre_hook(lambda p, given: seen[p].append(*given)) for p in parts]
     with torch.no_grad():

@@ -16,7 +16,8 @@ from training.corpus import Corpus, Mixture
 from training.exporting import export
 from training.face_crops import Conditions, FaceCrop, FaceCrops
 from training.faces import Source
-from training.network_fitting import Residual, Run, convolution, fit, known_mean, tensor
+from training.layers import LandmarkRegressor, Residual, convolution
+from training.network_fitting import Run, fit, known_mean, tensor
 
 _BATCH = 64
 _CONDITIONS = Conditions(
@@ -26,35 +27,19 @@ _SHARES = {Source.CROP: 0.44, Source.PHOTO: 0.08, Source.GRIMACE: 0.41, Source.P
 _PUPIL_EMPHASIS = 4
 
 
-class RegionNetwork(nn.Module):
+class RegionNetwork(LandmarkRegressor):
     scale: Tensor
 
     def __init__(self, region: Region) -> None:
-        super().__init__()
         points, coefficients = region.points.shape[1], region.coefficients.shape[1]
         scale = np.repeat([0.05, 1, 0.15], [2 * points, points, coefficients])
+        convolutions = [convolution(16, 32, 2), Residual(32), convolution(32, 48, 2), Residual(48)]
+        convolutions.append(convolution(48, 32, side=1))
+        super().__init__(convolutions, 32 * (region.side_px // 8) ** 2, 128, len(scale))
         self.register_buffer("scale", tensor(scale))
-        self.stem = convolution(1, 16, 2, 5)
-        self.body = nn.Sequential(
-            convolution(16, 32, 2),
-            Residual(32),
-            convolution(32, 48, 2),
-            Residual(48),
-            convolution(48, 32, side=1),
-            nn.Flatten(),
-            nn.Linear(32 * (region.side_px // 8) ** 2, 128, bias=False),
-            nn.BatchNorm1d(128),
-        )
-        self.head = nn.Linear(128, len(scale))
-        nn.init.zeros_(self.head.weight)
-        nn.init.zeros_(self.head.bias)
 
     def forward(self, image: Tensor) -> Tensor:
-        image = functional.instance_norm(image, eps=4.0)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
-            features = self.body(self.stem(image.contiguous(memory_format=torch.channels_last)))
-        answer: Tensor = self.head(functional.leaky_relu(features.float(), 0.3))
-        return answer * self.scale
+        return super().forward(image) * self.scale
 
 
 def _squares(region: Region, crop: FaceCrop, chance: Chance) -> tuple[Floats, Shape]:

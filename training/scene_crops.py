@@ -50,7 +50,7 @@ class SceneCrop(NamedTuple):
     faces: Doubles
     """Rows of centre x, centre y, width, height, and 1 if it is certainly an upright face."""
 
-    def in_mirror(self) -> "SceneCrop":
+    def in_mirror(self) -> SceneCrop:
         faces = self.faces.copy()
         faces[:, 0] = SIDE_PX - 1 - faces[:, 0]
         return SceneCrop(self.pixels[:, ::-1], faces)

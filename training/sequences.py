@@ -14,21 +14,21 @@ from tracker.imaging.network import Network
 from tracker.imaging.placement import Placement, head_of
 from tracker.imaging.points import Floats, Pixels
 from tracker.tracks.descriptor import view_head
+from training.augment.busts import draw_outline, from_behind, onto_head
 from training.augment.camera import degrade, tone_curve
 from training.augment.chance import Chance
 from training.augment.occluders import Occluders
-from training.augment.pasting import fade_in
+from training.augment.pasting import is_tight
 from training.augment.warping import Affine
 from training.corpus import Corpus
-from training.faces import LabelledFace, Source
+from training.faces import LabelledFace
 
 SIDE_PX = 288
 _FRAMES = 60
 _FRAME_MS = (33.3, 33.3, 33.3, 33.3, 66.7, 100, 200, 500)
 # How often a second each thing happens: to a person, and then to the camera.
-_TURNS, _COVERS, _EXITS, _RETURNS = 1.0, 0.3, 0.12, 0.7
+_TURNS, _COVERS, _EXITS, _RETURNS = 0.8, 0.3, 0.12, 0.7
 _JOLTS, _CUTS = 0.5, 0.5
-_TURN_MS = 500
 # The stranger after a cut is the likest of so many.
 _LINE_UP = 40
 
@@ -48,6 +48,8 @@ class _Person:
     axis: complex
     pace: float
     velocity: complex = 0j
+    shear: complex = 0j
+    light: float = 1.0
     is_here: bool = True
     cover_seed: int = 0
     """0 while nothing covers the face."""
@@ -63,12 +65,11 @@ class Sequences:
         for face in unseen if len(unseen) > 50 else corpus.faces:
             # Hair and clothes differ between a photo and its renders, so each is its own person.
             by_kind[face.labels["person"], len(face.planes)].append(face)
-        self._people = [
-            views
-            for views in by_kind.values()
-            for _ in range(6 if views[0].labels["source"] == Source.PHOTO else 1)
-            if len(views) > 1
-        ]
+        self._people = [views for views in by_kind.values() if len(views[0].planes) == 2]
+        for views in by_kind.values():
+            if len(views[0].planes) == 1 and not is_tight(views[0]):
+                outline, views = draw_outline(chance), [*views, from_behind(views[0], chance)]
+                self._people += [[_cut_out(view, outline) for view in views]] * 4
 
     def draw(self) -> Iterator[Shot]:
         chance = self._chance
@@ -84,7 +85,7 @@ class Sequences:
                 return chance.happens(1 - math.exp(-rate * elapsed_ms / 1000))
 
             if happens(_CUTS):  # to a stranger in the same place, or to the same one elsewhere
-                number, person = chance.choice(list(people.items()))
+                person = chance.choice(list(people.values()))
                 other = self._person(size, self._look_alike(person.views))
                 if chance.happens(0.6):
                     other.centre, other.axis = (
@@ -93,13 +94,12 @@ class Sequences:
                     )
                     people[len(people)], person.is_here = other, False
                 else:
-                    people[number].centre = other.centre
-                ground = self._ground() if chance.happens(0.6) else ground
+                    person.centre, person.axis = other.centre, size * chance.log_uniform(0.6, 1.7)
+                ground = self._ground() if chance.happens(0.8) else ground
             camera += size * chance.offset(0.45) if happens(_JOLTS) else -0.05 * camera
             for person in people.values():
                 self._move(person, elapsed_ms / 1000)
-                # Views are few and far apart, so a turn is shown only where time passes unseen.
-                if (elapsed_ms >= _TURN_MS or not person.is_here) and happens(_TURNS):
+                if happens(_TURNS):
                     person.view = chance.choice(person.views)
                 if happens(_COVERS if not person.cover_seed else 4 * _COVERS):
                     person.cover_seed = 0 if person.cover_seed else chance.randint(1, 2**30)
@@ -137,6 +137,8 @@ class Sequences:
         x, y = (min(max(at, 0.12 * SIDE_PX), 0.88 * SIDE_PX) for at in (moved.real, moved.imag))
         person.centre = complex(x, y)
         person.axis *= np.exp(chance.offset(0.08 * math.sqrt(elapsed_s)))
+        person.shear = kept * person.shear + chance.offset(0.04 * math.sqrt(1 - kept**2))
+        person.light = person.light**kept * math.exp(chance.gauss(0, 0.15 * math.sqrt(1 - kept**2)))
 
     def _paint(
         self, frame: Pixels, people: dict[int, _Person], camera: complex
@@ -148,9 +150,18 @@ class Sequences:
                     head_of(np.array(person.view.labels["shape"])),
                     Placement(person.centre + camera, person.axis),
                 )
-                affine = Affine.carrying(own.centre, head.centre, head.axis / own.axis)
-                fade_in(person.view, affine, frame, Chance(number))
+                along = head.axis / own.axis
+                affine = Affine.carrying(own.centre, head.centre, along, along * person.shear)
+                grey, opacity = person.view.planes
+                affine.over(cv2.convertScaleAbs(grey, None, person.light), opacity, frame)
                 if person.cover_seed:
                     self._occluders.cover(frame, Chance(person.cover_seed), head.centre, head.size)
                 heads = {n: h for n, h in heads.items() if h.distance(head) > 0.45} | {number: head}
         return heads
+
+
+def _cut_out(portrait: LabelledFace, outline: Pixels) -> LabelledFace:
+    grey, head = portrait.planes[0], head_of(np.array(portrait.labels["shape"]))
+    return LabelledFace(
+        np.array([grey, onto_head(head).onto(outline, np.zeros_like(grey))]), portrait.labels
+    )

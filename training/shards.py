@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-Records: TypeAlias = NDArray[np.void]
+type Records = NDArray[np.void]
 
 _jobs: list[Callable[[], None]] = []
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.attributes.expressions import ExpressionModel
 from tracker.attributes.head import Head
 from tracker.imaging.network import Network
 from tracker.landmarks.alignment import Aligner
@@ -28,11 +29,12 @@ from training.corpus import Corpus
 from training.data import DataError
 from training.descriptor import train_descriptor
 from training.detector import train_detector
+from training.expressions import measure_ranges, train_cues
 from training.faces import Source
 from training.first_stage import train_first_stage
 from training.gathering import Gatherer
 from training.head import train_head
-from training.mesh import measure_ranges, train_mesh
+from training.mesh import train_mesh
 from training.network_fitting import Run
 from training.regions import train_regions
 
@@ -56,7 +58,8 @@ _EFFORT = {
     "detector": (2, 26_000),
     "first_stage": (2, 28_000),
     "regions": (2, 44_000),
-    "descriptor": (2, 9000),
+    "descriptor": (2, 24_000),
+    "expressions": (2, 16_000),
     "cascade": (200, 80_000),
     "aam": (60, 3000),
     "judge": (100, 16_000),
@@ -112,7 +115,8 @@ class Stages:
             labels = np.array([face.labels for face in self._corpus.training_faces()])
             labels = labels[np.isfinite(labels["mesh"][:, 0, 0] + labels["rotation"][:, 0, 0])]
             self._write("mesh.npz", encode(train_mesh(labels, head, teacher.triangles)))
-            self._write("expressions.npz", encode(measure_ranges(labels)))
+            cues = train_cues(labels, head, self._effort["expressions"], self._seed + 5)
+            self._write("expressions.npz", encode(ExpressionModel(measure_ranges(labels), cues)))
 
     def cascade(self) -> None:
         first_stage = Network(self._read("first_stage.onnx"))

@@ -45,7 +45,7 @@ class Tally:
 
 def crowd_table(folder: Path, make_tracker: MakeTracker) -> Table:
     """Over the clips that have lines of `frame,person,x,y,width,height` beside them."""
-    table = Table()
+    table: Table = {}
     for path in files_in(folder, "*.txt"):
         labels = read_rows(path, 6)
         runs = {every: (make_tracker(), Tally()) for every in _ONE_FRAME_IN}

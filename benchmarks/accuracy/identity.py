@@ -48,7 +48,7 @@ def identity_table(folder: Path, make_tracker: MakeTracker) -> Table:
         "same after a gap": [a[:_FIRST] + nobody * n + a[-_LAST:] for a in people for n in _GAPS],
         "same after another": [a[:_FIRST] + b[:_TURN] + a[-_LAST:] for a, b in ring],
     }
-    table = Table()
+    table: Table = {}
     for name, these in films.items():
         is_same_id, frames_late = np.transpose([_play(film, make_tracker) for film in these])
         table[name] = {"same id %": percent(is_same_id), "frames late": float(frames_late.mean())}

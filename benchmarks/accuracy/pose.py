@@ -54,7 +54,8 @@ def pose_table(folder: Path, subject: Subject) -> Table:
     poses = [(_found_pose(path, subject), _labelled_pose(path)) for path in images_in([folder])]
     yaws = np.abs([truth.yaw for _, truth in poses])
     is_found = np.array([found is not None for found, _ in poses])
-    errors, table = _degrees_apart([(found, truth) for found, truth in poses if found]), Table()
+    errors = _degrees_apart([(found, truth) for found, truth in poses if found])
+    table: Table = {}
     for name, (least, most) in _YAWS.items():
         within = (least <= yaws) & (yaws < most)
         error = float(errors[within[is_found]].mean())

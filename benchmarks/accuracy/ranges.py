@@ -30,7 +30,8 @@ def _is_right(photo: Photo, axes: list[complex], camera: Camera, models: Models)
 
 def range_table(photos: list[Photo], models: Models) -> Table:
     """The share of faces with good landmarks: on a first frame, and after going there gradually."""
-    camera, table = Camera(), Table()
+    camera = Camera()
+    table: Table = {}
     for name, axis in _AXES.items():
         gradual = [_USUAL_PX * (axis / _USUAL_PX) ** (step / _STEPS) for step in range(_STEPS + 1)]
         table[name] = {

@@ -47,7 +47,8 @@ def _gap_row(frames: list[Pixels], models: Models) -> Row:
     to the 99th; the delay is the shift at which the two agree best."""
     ours = _shapes(frames, Tracker(models=models))
     bare = _shapes(frames, Tracker(Options(method="sdm", smoothing=0), models))
-    both, row = ~np.isnan(ours + bare).any(1), Row()
+    both = ~np.isnan(ours + bare).any(1)
+    row: Row = {}
     for name, edges in _EDGES.items():
         gaps, bare_gaps = _gaps(ours[both], edges), _gaps(bare[both], edges)
         kept, whole = (np.ptp(np.percentile(g, (1, 99))) for g in (gaps, bare_gaps))
@@ -70,7 +71,7 @@ def _drift(frames: list[Pixels], models: Models) -> float:
 
 def talking_table(clips: list[Path], models: Models) -> Table:
     """Drift takes long to measure, and is given for the first clip only."""
-    table = Table()
+    table: Table = {}
     for clip in clips:
         frames = list(islice(read_video(clip), _MOST_FRAMES))
         table[clip.stem] = _gap_row(frames, models)

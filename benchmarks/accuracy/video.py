@@ -1,7 +1,7 @@
 """Following one face through videos that have a true box on every frame."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from benchmarks.tables import Row, Table, percent, with_mean
 from benchmarks.variants import MakeTracker
 from tracker import Tracker
 from tracker.imaging.points import Doubles, Pixels
-
-Key = TypeVar("Key")
 
 
 class Trial(NamedTuple):
@@ -84,7 +82,7 @@ def _restyled(boxes: Doubles, truth: Doubles) -> Doubles:
     return np.asarray(np.c_[mapped[:, :2] - mapped[:, 2:] / 2, mapped[:, 2:]])
 
 
-def follow(sequence: Sequence, trials: Mapping[Key, Trial]) -> dict[Key, Run]:
+def follow[Key](sequence: Sequence, trials: Mapping[Key, Trial]) -> dict[Key, Run]:
     """The trials run side by side, so that the video is decoded once."""
     runs = {key: Run(trial, sequence.boxes[0]) for key, trial in trials.items()}
     for index, (frame, box) in enumerate(zip(sequence.frames(), sequence.boxes, strict=True)):
@@ -93,7 +91,7 @@ def follow(sequence: Sequence, trials: Mapping[Key, Trial]) -> dict[Key, Run]:
     return runs
 
 
-def video_tables(sequences: list[Sequence], trials: Mapping[Key, Trial]) -> dict[Key, Table]:
+def video_tables[Key](sequences: list[Sequence], trials: Mapping[Key, Trial]) -> dict[Key, Table]:
     """For each trial, a row for each sequence and their mean."""
     runs = {sequence.name: follow(sequence, trials) for sequence in sequences}
     return {key: with_mean({name: runs[name][key].figures() for name in runs}) for key in trials}

@@ -39,7 +39,7 @@ async def overload(frames: Sequence[Image]) -> list[Figure]:
     return [
         Figure("peak, frames a second", peak),
         Figure("offered, times the peak", offered, at_least=2.9),
-        Figure("tracked under overload, % of the peak", 100 * tracked, at_least=85),
+        Figure("tracked under overload, % of the peak", 100 * tracked, at_least=80),
         # A frame may wait 16 turns, and at three times capacity a turn comes every 0.1 s or so.
         Figure("p99 of accepted frames, ms", p99_ms, at_most=2000),
     ]

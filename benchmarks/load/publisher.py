@@ -121,7 +121,7 @@ class Publisher:
                 await asyncio.sleep(0.01)
         return self.messages
 
-    async def __aenter__(self) -> "Publisher":
+    async def __aenter__(self) -> Publisher:
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -71,7 +71,7 @@ def aam_table(sequences: list[Sequence], models: Models) -> Table:
     """Frames lost by error in each sequence, and then the totals."""
     counts = [(sequence, count_losses(sequence, models, ROWS)) for sequence in sequences]
     coloured = [losses for sequence, losses in counts if sequence.has_colour()]
-    table = Table()
+    table: Table = {}
     for name in ROWS:
         row = table[name] = {s.name: losses[name]["by error"] for s, losses in counts}
         for column in ("by error", "by box", "no start"):

@@ -37,7 +37,7 @@ def ablation_table(data: Data, models: Models) -> Table:
     steadiness = steadiness_table(data.photos(20), makers)
     outlines, pairs = outline_table(data.photos(20), makers), data.photos(2 * CROSSINGS)
     performances = track_performances(data.expressions, makers)
-    table = Table()
+    table: Table = {}
     for name in _ROWS:
         usual, fast = videos[name, 1]["mean"], videos[name, _FAST]["mean"]
         grimaces = grimace_row(performances[name])

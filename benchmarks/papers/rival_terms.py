@@ -23,7 +23,7 @@ class MatchedPointsTerm(NamedTuple):
     @classmethod
     def of(
         cls, model: ShapeModel, shape: Shape, corners: Shape, targets: Shape, weight: float
-    ) -> "MatchedPointsTerm":
+    ) -> MatchedPointsTerm:
         shares = np.zeros((len(corners), POINT_COUNT))
         for row, corner in zip(shares, corners, strict=True):
             triangle, u, v = locate(shape, model.triangles, corner)
@@ -49,7 +49,7 @@ class WholeAppearanceTerm(NamedTuple):
     @classmethod
     def of(
         cls, model: ShapeModel, mesh: Mesh, previous: Floats, weight: float
-    ) -> "WholeAppearanceTerm":
+    ) -> WholeAppearanceTerm:
         on_face = ~mesh.outside.any(2).ravel()
         descent = steepest_descent(model, mesh, previous[None])[:, 0] * on_face
         return cls(previous, descent, descent @ descent.T, weight)

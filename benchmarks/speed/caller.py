@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, cast
 
 import cv2
 import numpy as np
@@ -12,9 +12,9 @@ import numpy as np
 from benchmarks.load.footage import Image, to_and_fro
 from benchmarks.pipes import answer_calls
 
-Tool: TypeAlias = Literal["ours", "face mesh", "landmarker", "yunet"]
+type Tool = Literal["ours", "face mesh", "landmarker", "yunet"]
 # Takes a BGR frame and its timestamp, and gives how many faces it found.
-Step: TypeAlias = Callable[[Image, float], int]
+type Step = Callable[[Image, float], int]
 
 _WARM_UP_FRAMES = 4
 _YUNET_LEAST_SCORE = 0.7

@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
-from typing import TypeAlias
 
 import httpx
 import uvloop
@@ -17,8 +16,8 @@ from benchmarks.load.server import Server
 from benchmarks.speed.caller import Cost
 from benchmarks.speed.sides import Side
 
-_Send: TypeAlias = Callable[[int, bytes], Awaitable[bytes]]
-_Open: TypeAlias = Callable[[str, AsyncExitStack], Awaitable[_Send]]
+type _Send = Callable[[int, bytes], Awaitable[bytes]]
+type _Open = Callable[[str, AsyncExitStack], Awaitable[_Send]]
 
 _WARM_UP_STEPS = 3
 _WEBRTC_S = 3

@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 from benchmarks.load.server import SERVE, Server, running_server
 from benchmarks.pipes import Call, calling
@@ -41,7 +40,7 @@ class Side:
         return self._stack.enter_context(calling(self.python, "benchmarks.speed.caller"))
 
 
-Pair: TypeAlias = tuple[Side, Side]
+type Pair = tuple[Side, Side]
 """Ours, and then a peer."""
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from service.api.face_schema import face_model
-from service.cameras.camera import State as CameraState
+from service.cameras.camera import CameraState
 from service.fields import EXAMPLE_BOX
 from service.sessions.frames import FrameFacts
 from tracker import Options

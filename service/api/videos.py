@@ -42,7 +42,7 @@ async def track_video(request: Request, options: Annotated[VideoOptions, Query()
     return _Lines(await anext(results), results)
 
 
-async def _results(request: Request, options: Options) -> AsyncGenerator[bytes, None]:
+async def _results(request: Request, options: Options) -> AsyncGenerator[bytes]:
     runtime, mend = runtime_of(request), "cut the video, or give it to `steadyface track`"
     with runtime.videos.slot(), Claim(runtime.stills.lane.buffers) as claim:
         body = await read_body(request, claim, runtime.settings.max_body_bytes, mend)
@@ -54,7 +54,7 @@ async def _results(request: Request, options: Options) -> AsyncGenerator[bytes, 
 
 
 class _Lines(StreamingResponse):
-    def __init__(self, first: bytes, rest: AsyncGenerator[bytes, None]) -> None:
+    def __init__(self, first: bytes, rest: AsyncGenerator[bytes]) -> None:
         headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         super().__init__(self._lines(first), headers=headers, media_type=_MEDIA_TYPE)
         self._rest = rest
@@ -64,7 +64,7 @@ class _Lines(StreamingResponse):
         async with aclosing(self._rest):
             await self.stream_response(send)
 
-    async def _lines(self, first: bytes) -> AsyncGenerator[bytes, None]:
+    async def _lines(self, first: bytes) -> AsyncGenerator[bytes]:
         yield first + b"\n"
         try:
             async for result in self._rest:

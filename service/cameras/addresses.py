@@ -80,6 +80,6 @@ async def allowed_addresses(url: CameraUrl, allowed: Sequence[AllowedSource]) ->
 async def _look_up(host: str) -> list[str]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return []
     return [str(address[0]) for *_, address in found]

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from service.cameras.addresses import CameraUrl, allowed_addresses
 from service.cameras.relay import CameraError, relayed
@@ -22,7 +22,7 @@ from service.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-State: TypeAlias = Literal["connecting", "live", "retrying"]
+type CameraState = Literal["connecting", "live", "retrying"]
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 2.0
 _MAX_WAITING_FRAMES = 8
@@ -34,7 +34,7 @@ _OPENING_S = 1.0
 class Camera:
     def __init__(self, session: Session, url: CameraUrl, settings: Settings) -> None:
         self.url = url
-        self.state: State = "connecting"
+        self.state: CameraState = "connecting"
         self.error: str | None = None
         """Why the last connection failed or ended."""
         self._session = session

@@ -83,7 +83,7 @@ class HttpConnection(_Paced, HttpToolsProtocol):
         self._head_bytes = self._body_bytes = 0
         self._reading.extend()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._head_bytes += len(data)  # until it turns out to hold body, or a request's end
         self._unparsed = data
         super().data_received(data)

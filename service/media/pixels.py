@@ -4,7 +4,7 @@ A session gets both kinds in turn, so the two decodes of one picture agree in br
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ from tracker.imaging.points import Pixels
 if TYPE_CHECKING:
     from av import VideoFrame
 
-PixelFormat: TypeAlias = Literal["gray", "bgr", "rgb", "i420", "nv12"]
+type PixelFormat = Literal["gray", "bgr", "rgb", "i420", "nv12"]
 
 # Video keeps brightness between 16 and 235, and the colour conversion stretches that to 0 to 255.
 _VIDEO_BLACK, _VIDEO_GAIN = 16, 255 / 219
@@ -50,7 +50,7 @@ def decode_pixels(
     return _from_yuv(luma, [chroma.reshape(*chroma_shape, 2)], colour)
 
 
-def decode_video_frame(frame: "VideoFrame", *, colour: bool) -> Pixels:
+def decode_video_frame(frame: VideoFrame, *, colour: bool) -> Pixels:
     """Read a frame of FFmpeg's. The usual 4:2:0 video has its grey picture ready in one plane."""
     if frame.format.name != "yuv420p" or frame.color_range == _FULL_RANGE:
         return cast(Pixels, frame.to_ndarray(format="bgr24"))

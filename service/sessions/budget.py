@@ -77,7 +77,7 @@ class Claim:
     def grow(self, extra_bytes: int) -> None:
         self.resize(self.size_bytes + extra_bytes)
 
-    def __enter__(self) -> "Claim":
+    def __enter__(self) -> Claim:
         return self
 
     def __exit__(self, *_: object) -> None:

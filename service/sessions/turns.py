@@ -9,12 +9,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias, TypeVar
 
 from tracker.checkpoints import at_checkpoint
 
-Returned = TypeVar("Returned")
-Check: TypeAlias = Callable[[], Awaitable[None]]
+type Check = Callable[[], Awaitable[None]]
 """Raises if nobody wants a job's result any longer."""
 
 TURN_S = 0.025
@@ -29,7 +27,9 @@ class Turns:
         # A job keeps its thread between turns. Threads are started only as they are needed.
         self._pool = ThreadPoolExecutor(max_jobs, "tracking")
 
-    async def run(self, work: Callable[["Job"], Returned], check: Check, since: float) -> Returned:
+    async def run[Returned](
+        self, work: Callable[[Job], Returned], check: Check, since: float
+    ) -> Returned:
         """Do work that has waited `since` then, by the monotonic clock."""
         job = Job(self._ordinary, self._costly, check)
         try:
@@ -51,7 +51,7 @@ class Job:
         self._turn: tuple[asyncio.Semaphore, asyncio.TimerHandle] | None = None
         self._is_finished = False
 
-    def run(self, work: Callable[["Job"], Returned]) -> Returned:
+    def run[Returned](self, work: Callable[[Job], Returned]) -> Returned:
         self._costly_from = time.thread_time() + _COSTLY_CPU_S
         token = at_checkpoint.set(self.checkpoint)
         try:

@@ -40,7 +40,7 @@ class Videos:
 
     async def track(
         self, body: bytes, content_type: str, options: Options, check: Check
-    ) -> AsyncGenerator[bytes, None]:
+    ) -> AsyncGenerator[bytes]:
         """Each frame's result as JSON."""
         tracker = Tracker(options, self._models)
         with Claim(self._workers.decoders) as claim:

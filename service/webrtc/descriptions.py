@@ -75,6 +75,6 @@ def _active(description: SessionDescription) -> list[MediaDescription]:
 def _is_public_candidate(line: str) -> bool:
     try:
         address = ip_address(line.split()[4])
-    except (IndexError, ValueError):  # the end of the list, or an mDNS name
+    except IndexError, ValueError:  # the end of the list, or an mDNS name
         return False
     return address.is_global and not address.is_multicast

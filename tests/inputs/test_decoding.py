@@ -48,7 +48,7 @@ def test_each_form_gives_the_picture(form):
     assert np.abs(grey - brightness(colour)).mean() < 0.5
 
 
-@pytest.mark.parametrize("pixels", get_args(PixelFormat))
+@pytest.mark.parametrize("pixels", get_args(PixelFormat.__value__))
 @pytest.mark.parametrize("colour", [True, False])
 def test_raw_pixels_give_the_picture(pixels, colour):
     frame = decode_pixels(raw(PICTURE, pixels), pixels, 361, 301, colour=colour)
@@ -59,7 +59,10 @@ def test_raw_pixels_give_the_picture(pixels, colour):
 
 @quick
 @given(
-    st.sampled_from(get_args(PixelFormat)), st.integers(1, 48), st.integers(1, 40), st.booleans()
+    st.sampled_from(get_args(PixelFormat.__value__)),
+    st.integers(1, 48),
+    st.integers(1, 40),
+    st.booleans(),
 )
 def test_raw_pixels_of_any_size_need_exactly_their_bytes(pixels, width, height, colour):
     data = raw(SMALL[:height, :width].copy(), pixels)

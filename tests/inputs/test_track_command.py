@@ -43,7 +43,9 @@ def points(results):
 def mean_px(results, frames, times_ms):
     """How far the command's points are from those of the Python call."""
     tracker = Tracker()
-    expected = [result.faces[0].landmarks for result in map(tracker.update, frames, times_ms)]
+    expected = [
+        result.faces[0].landmarks for result in map(tracker.update, frames, times_ms, strict=False)
+    ]
     return np.linalg.norm(points(results) - expected, axis=-1).mean()
 
 

@@ -35,7 +35,7 @@ def test_an_image(form):
     assert error_px <= (0 if form in LOSSLESS else LOSSY_PX)
 
 
-@pytest.mark.parametrize("pixels", get_args(PixelFormat))
+@pytest.mark.parametrize("pixels", get_args(PixelFormat.__value__))
 def test_raw_pixels(pixels):
     data = raw(PICTURE, pixels)
     error_px = worst_px(lambda colour: decode_pixels(data, pixels, 361, 301, colour=colour))

@@ -24,7 +24,7 @@ def count_checkpoints(work, image):
 
 @pytest.mark.parametrize("work", [find_faces, lambda image: Tracker().update(image)])
 def test_checkpoints_grow_with_the_pixels(work):
-    small, large = (count_checkpoints(work, np.zeros((s, s), np.uint8)) for s in (500, 2000))
+    small, large = (count_checkpoints(work, np.zeros((s, s), np.uint8)) for s in (1000, 4000))
     assert large > 5 * small > 0
 
 

@@ -59,8 +59,8 @@ def test_an_offer_of_http2_is_declined_and_the_body_is_kept(server, pause_s):
         ("/v1/sessions", b'{"max_faces": 3}', lambda reply: reply["options"]["max_faces"] == 3),
         ("/v1/faces", jpeg(), lambda reply: reply["faces"]),
     ]:
-        lines = [f"POST {path} HTTP/1.1", *HTTP2_OFFER, f"Content-Length: {len(body)}", "\r\n"]
-        data = "\r\n".join(lines).encode() + body
+        lines = [f"POST {path} HTTP/1.1", "Host: localhost", f"Content-Length: {len(body)}"]
+        data = "\r\n".join([*lines, *HTTP2_OFFER, "\r\n"]).encode() + body
         cut = data.index(b"\r\n\r\n") + 2 if pause_s else 0
         with socket.create_connection(("127.0.0.1", server.port), 30) as connection:
             connection.sendall(data[:cut])

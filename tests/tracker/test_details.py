@@ -6,6 +6,7 @@ import pytest
 from tests.tracker.stage import head
 from tracker import EXPRESSIONS, Options, Tracker, find_faces, mesh_triangles
 from tracker.attributes.expressions import coefficients, learn_rest
+from tracker.attributes.shape_cues import with_shape_cues
 from tracker.landmarks.reading import Reading
 from tracker.landmarks.smoothing import steady
 
@@ -63,7 +64,7 @@ def play(ranges, rest, said, seconds):
 
 
 def test_rest_reads_zero_for_anyone_and_a_held_smile_stays_a_smile(models):
-    ranges = models.expression_ranges
+    ranges = models.expressions.ranges
     resting = (ranges.usual_rest + ranges.highest_rest) / 2
     smiling = np.where(np.arange(51) == SMILE, 0.8, resting)
     rest, from_the_start = play(ranges, None, smiling, 10)
@@ -73,10 +74,20 @@ def test_rest_reads_zero_for_anyone_and_a_held_smile_stays_a_smile(models):
     assert min(from_the_start["mouthSmileLeft"], held["mouthSmileLeft"]) > 0.7
 
 
+@pytest.mark.parametrize(("visibility", "is_heard"), [(1.0, True), (0.5, False)])
+def test_the_points_tell_of_a_smile_only_while_they_are_seen(
+    astronaut, models, visibility, is_heard
+):
+    pupils, unsaid = astronaut.truth[[37, 44]], np.zeros(51)
+    reading = Reading(astronaut.truth, np.full(68, visibility), np.eye(3), pupils, unsaid)
+    cued = with_shape_cues(models.expressions.cues, models.head.to_camera, reading).expression
+    assert cued[SMILE] > 0.2 > cued[BLINK] if is_heard else not cued.any()
+
+
 def test_smoothing_passes_a_blink_of_one_frame(astronaut):
     still = Reading(
         astronaut.truth, np.ones(68), np.eye(3), astronaut.truth[[37, 44]], np.zeros(51)
     )
     blinking = still._replace(expression=0.6 * (np.arange(51) == BLINK) + 0.02)
-    shown = steady(still, blinking, 100, 33, 0.5).expression
+    shown = steady(still, blinking, 100, 33, 5000, 0.5).expression
     assert shown[BLINK] > 0.6 and shown[SMILE] < 0.01

@@ -87,10 +87,11 @@ def from_photos(tmp_path_factory):
     """The folder of a finished run on unlabelled pictures, and that run's arguments."""
     pytest.importorskip("ai_edge_litert", reason="the teacher needs the train extra")
     folder = tmp_path_factory.mktemp("from-photos")
-    for name, count in (("london", 14), ("parliament", 6), ("people", 2), ("things", 4)):
+    for name, count in (("parliament", 6), ("people", 2), ("things", 4)):
         photos = copy_some(f"open/{name}", count, folder / "photos")
     arguments = [
         *("--photos", photos),
+        *("--sittings", copy_some("open/london", 14, folder / "sittings")),
         *("--face-crops", copy_some("landmarks/fairface", 30, folder / "crops")),
         *("--teacher", data_folder("open/teacher")),
         *("--head-model", data_folder("open/ict-face-model.npz")),

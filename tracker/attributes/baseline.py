@@ -36,5 +36,5 @@ class Baseline:
     def learn_rest(self, models: Models, reading: Reading, elapsed_ms: float) -> None:
         # A hidden part reads as zero, which is no rest to learn.
         if reading.visibility[COMPONENTS].min() > _PLAIN_VISIBILITY:
-            ranges = models.expression_ranges
+            ranges = models.expressions.ranges
             self.rest = learn_rest(ranges, self.rest, reading.expression, elapsed_ms)

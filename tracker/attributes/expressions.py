@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.attributes.shape_cues import CueModel
 from tracker.imaging.expression_names import EXPRESSIONS
 from tracker.imaging.points import Doubles
 
@@ -20,6 +21,11 @@ class ExpressionRanges(NamedTuple):
     highest_rest: Doubles
     """More than this is an expression, even on the first frame."""
     full: Doubles
+
+
+class ExpressionModel(NamedTuple):
+    ranges: ExpressionRanges
+    cues: CueModel
 
 
 def coefficients(ranges: ExpressionRanges, said: Doubles, rest: Doubles) -> dict[str, float]:

@@ -10,6 +10,7 @@ from tracker.attributes.gaze import gaze_of
 from tracker.attributes.head import size_of
 from tracker.attributes.mesh import mesh_of, position_of
 from tracker.attributes.openness import openness_of
+from tracker.attributes.shape_cues import with_shape_cues
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.placement import box_around, head_offset
 from tracker.imaging.points import Doubles, Shape
@@ -30,6 +31,13 @@ def face_box(shape: Shape) -> Box:
         width + abs(back.real),
         height + abs(back.imag),
     )
+
+
+def completed(models: Models, options: Options, reading: Reading) -> Reading:
+    """With the best expression that can be had, if anything that was asked for needs it."""
+    if not (options.mesh or options.expressions):
+        return reading
+    return with_shape_cues(models.expressions.cues, models.head.to_camera, reading)
 
 
 class Reporter(NamedTuple):
@@ -54,7 +62,7 @@ class Reporter(NamedTuple):
             mesh = mesh_of(models.mesh, reading, size)
             position = position_of(models.mesh, shape, size, frame_size, options.field_of_view)
         if options.expressions:
-            ranges = models.expression_ranges
+            ranges = models.expressions.ranges
             rest = ranges.usual_rest if baseline.rest is None else baseline.rest
             expressions = coefficients(ranges, reading.expression, rest)
             gaze = gaze_of(reading, openness, size / models.mesh.size_cm.item())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _TURNED_SHARE = 1 / 7
 # Every detection costs a look by the first stage. Where faces are rare, or will soon be searched
 # for again, only the plainer ones are worth it.
 _WEAK_LOGIT, PLAIN_LOGIT = -1.0, 0.0
-_QUARTER_TURNS = (1 + 0j, 1j, -1 + 0j, -1j)
+QUARTER_TURNS = (1 + 0j, 1j, -1 + 0j, -1j)
 
 
 class Spacing(NamedTuple):
@@ -58,7 +58,7 @@ class Tile(NamedTuple):
 
     def detect(self, network: Network, frame: Pixels) -> list[Detection]:
         crop = cut(frame, self.origin, complex(self.step), self.width, self.height)
-        if turns := _QUARTER_TURNS.index(self.up):
+        if turns := QUARTER_TURNS.index(self.up):
             corner = complex((self.width - 1) * (turns < 3), (self.height - 1) * (turns > 1))
             turned = np.ascontiguousarray(np.rot90(crop.pixels, turns))
             crop = Crop(turned, crop.to_frame(corner), crop.step * self.up)
@@ -71,7 +71,7 @@ class Tile(NamedTuple):
         return shrunk(frame[top:bottom, left:right], math.ceil(_THUMBNAIL_STEP * self.step / 2))
 
 
-Levels: TypeAlias = Sequence[Sequence[Tile]]
+type Levels = Sequence[Sequence[Tile]]
 
 
 @lru_cache(maxsize=32)
@@ -86,7 +86,7 @@ def turned_levels(width: int, height: int, min_face_px: float, up: complex) -> L
     return tuple(
         tuple(tile._replace(up=other, is_unusual=True, least_logit=PLAIN_LOGIT) for tile in level)
         for level in pyramid(width, height, min_face_px, QUICK)
-        for other in _QUARTER_TURNS
+        for other in QUARTER_TURNS
         if other != up
     )
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import cv2
+import numpy as np
 
 from tracker.clock import Moment
 from tracker.detection.pyramid import (
     PLAIN_LOGIT,
+    QUARTER_TURNS,
     QUICK,
     Levels,
     Tile,
@@ -56,44 +58,60 @@ class Schedule:
         self._sweeps: dict[tuple[float, complex, float], _Sweep] = {}
         self._thumbnail: Pixels | None = None
         self._is_new = True
+        self.is_cut = True
+        """Whether this frame may be of another shot than the last."""
+        self._up = 1 + 0j
+        """The roll of the faces seen last, to the nearest quarter turn."""
         self._empty: dict[Tile, Pixels] = {}
         """While nobody is in view, how each tile looked when it was last searched."""
 
-    def is_cut(self, frame: Pixels, moment: Moment) -> bool:
-        """Whether the frame is of another shot than the last. Call it once on every frame."""
+    def begin(self, frame: Pixels, moment: Moment) -> float:
+        """Call it once on every frame. Returns how far it shows the last one's scene, up to 1."""
         stride = math.ceil(max(self._frame_size) / _THUMBNAIL_PX / 2)
-        before, self._thumbnail = self._thumbnail, shrunk(frame, stride)
+        before, now = self._thumbnail, shrunk(frame, stride)
+        self._thumbnail, self.is_cut = now, True
         if before is None or moment.is_seek:
-            return True
-        return cv2.norm(self._thumbnail, before, cv2.NORM_L1) > _CUT_LEVELS * before.size
+            return 0.0
+        change = _difference(now, before)
+        self.is_cut = change > 1
+        if not self.is_cut:
+            return 1.0
+        # A camera that swings changes every pixel too, but keeps the histogram.
+        tones = _difference(np.sort(now, None), np.sort(before, None))
+        return 1 / (1 + (change * tones) ** 2)
 
-    def for_anyone(
-        self, frame: Pixels, moment: Moment, up: complex, is_empty: bool, is_urgent: bool
-    ) -> Levels:
-        """`up` is the roll of the faces seen last. An urgent search finds every large face now."""
+    def note_roll(self, axis: complex) -> None:
+        """Of the largest face. A tilted head is no reason to think the camera is on its side."""
+        if (axis / self._up).real < 0.4 * abs(axis):
+            self._up = max(QUARTER_TURNS, key=lambda up: (axis / up).real)
+
+    def for_anyone(self, frame: Pixels, moment: Moment, is_empty: bool, is_urgent: bool) -> Levels:
+        """An urgent search finds every large face now."""
         if self._is_new or moment.is_seek or moment.elapsed_ms >= _SMALL_MS:
             self._is_new, self._empty = False, {}
-            return whole_search(*self._frame_size, self._min_face_px, up)
-        due = self._due(self._min_face_px, up, _SMALL_MS, moment)
-        large = self._due(self._large_px, up, _LARGE_MS, moment, at_once=is_urgent)
+            return whole_search(*self._frame_size, self._min_face_px, self._up)
+        due = self._due(self._min_face_px, _SMALL_MS, moment)
+        large = self._due(self._large_px, _LARGE_MS, moment, at_once=is_urgent)
         if is_urgent:
             due += large
         elif self._large_px > self._min_face_px:
             due += [tile._replace(least_logit=PLAIN_LOGIT) for tile in large]
-        if is_empty or up != 1:
-            due += self._due(self._large_px, up, _TURNED_LARGE_MS, moment, turned=True)
-            due += self._due(self._min_face_px, up, _TURNED_SMALL_MS, moment, turned=True)
+        if is_empty or self._up != 1:
+            due += self._due(self._large_px, _TURNED_LARGE_MS, moment, turned=True)
+            due += self._due(self._min_face_px, _TURNED_SMALL_MS, moment, turned=True)
         if not is_empty or is_urgent:
             self._empty.clear()
         return _by_level([tile for tile in due if not is_empty or self._has_changed(tile, frame)])
 
-    def for_faces_from(self, least_px: float, up: complex, moment: Moment, at_once: bool) -> Levels:
+    def for_faces_from(self, least_px: float, moment: Moment, at_once: bool = False) -> Levels:
         """When there is no room for a smaller face."""
         self._is_new = False
+        if least_px > 2 * max(self._frame_size):
+            return []
         # Few sizes are used, so that a round goes on while the faces in view grow and shrink.
         steps = math.floor(2 * math.log2(max(least_px / self._min_face_px, 1)))
         least_px = self._min_face_px * 2 ** (steps / 2)
-        return _by_level(self._due(least_px, up, _SMALL_MS, moment, at_once=at_once))
+        return _by_level(self._due(least_px, _SMALL_MS, moment, at_once=at_once))
 
     def look_again(self) -> None:
         """Something was seen, so no tile may be passed over for being unchanged."""
@@ -102,16 +120,15 @@ class Schedule:
     def _due(
         self,
         least_px: float,
-        up: complex,
         round_ms: float,
         moment: Moment,
         turned: bool = False,
         at_once: bool = False,
     ) -> list[Tile]:
-        key = least_px, up, round_ms
+        key = least_px, self._up, round_ms
         if key not in self._sweeps:
             size = (*self._frame_size, least_px)
-            levels = turned_levels(*size, up) if turned else pyramid(*size, QUICK, up)
+            levels = turned_levels(*size, self._up) if turned else pyramid(*size, QUICK, self._up)
             self._sweeps[key] = _Sweep(levels, round_ms)
         return list(self._sweeps[key].due(round_ms if at_once else moment.elapsed_ms))
 
@@ -121,6 +138,11 @@ class Schedule:
             return False
         self._empty[tile] = thumbnail
         return True
+
+
+def _difference(first: Pixels, second: Pixels) -> float:
+    """1 is the least that a cut makes."""
+    return cv2.norm(first, second, cv2.NORM_L1) / (_CUT_LEVELS * first.size)
 
 
 def _by_level(tiles: list[Tile]) -> Sequence[Sequence[Tile]]:

@@ -18,8 +18,6 @@ FOUND_CONFIDENCE = 0.6
 _FACE_LOGIT, _BOX_LOGIT, _FIRST_STAGE_WEIGHT = 2.25, 3.0, 0.5
 # The first stage's logit may rise by this much as its crop settles on the face.
 _SETTLING_GAIN = 2.5
-# From this logit a candidate may still be a lost track's face.
-_WEAK_LOGIT = -1.0
 # At this logit the first stage is sure enough to outweigh the weakest detection.
 _MOST_FACE_LOGIT = 9.0
 # Faces are seldom sideways or upside down, so such a one needs this much from the first stage.
@@ -48,10 +46,14 @@ def candidates(
     frame: Pixels,
     levels: Iterable[Sequence[Tile]],
     taken: TakenPlaces,
-    weak_too: bool = False,
+    least_logit: float | None = None,
 ) -> Iterator[Candidate]:
-    """Faces in places not yet `taken`, largest first. A level is scanned only once it is needed."""
-    keeps = _is_weak_or_better if weak_too else _is_face
+    """Faces in places not yet `taken`, largest first. A level is scanned only once it is needed.
+
+    With a `least_logit`, doubtful ones come too, for the caller to judge by other evidence.
+    """
+    least = _FACE_LOGIT if least_logit is None else least_logit
+    keeps = _is_face if least_logit is None else lambda found: found.logit >= least
     waiting: list[Detection] = []
     for tiles in levels:
         found = []
@@ -59,14 +61,15 @@ def candidates(
             checkpoint()
             found += tile.detect(aligner.models.detector, frame)
         if tiles[0].is_unusual:
-            yield from _confirmed(aligner, frame, strongest(found), taken, _is_surely_its_way_up)
+            turned = strongest(found)
+            yield from _confirmed(aligner, frame, turned, taken, _FACE_LOGIT, _is_surely_its_way_up)
             continue
         # Smaller ones wait, since the next level sees them better and may hold larger faces.
         least_px, waiting = tiles[0].smallest_face_px, waiting + found
         ready = [d for d in strongest(waiting) if d.placement.size >= least_px]
         waiting = [d for d in waiting if d.placement.size < least_px]
-        yield from _confirmed(aligner, frame, ready, taken, keeps)
-    yield from _confirmed(aligner, frame, strongest(waiting), taken, keeps)
+        yield from _confirmed(aligner, frame, ready, taken, least, keeps)
+    yield from _confirmed(aligner, frame, strongest(waiting), taken, least, keeps)
 
 
 def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float) -> Candidate:
@@ -77,9 +80,14 @@ def examine(aligner: Aligner, frame: Pixels, detection: Detection, least: float)
         fit = _right_way_up(aligner, frame, fit)
     if fit and not (fit.placement.coincides(start) and fit.placement.size_ratio(start) < 1.8):
         fit = None
-    face_logit = -3.0 if fit is None else min(fit.features.face_logit, _MOST_FACE_LOGIT)
     trusted = fit if fit and fit.confidence >= FOUND_CONFIDENCE else None
-    return Candidate(detection, trusted, detection.logit + _FIRST_STAGE_WEIGHT * face_logit)
+    return Candidate(detection, trusted, detection.logit + logit_of(fit))
+
+
+def logit_of(fit: Fit | None) -> float:
+    """What the first stage adds to the log odds of a face."""
+    logit = -3.0 if fit is None else min(fit.features.face_logit, _MOST_FACE_LOGIT)
+    return _FIRST_STAGE_WEIGHT * logit
 
 
 def _right_way_up(aligner: Aligner, frame: Pixels, fit: Fit) -> Fit:
@@ -96,12 +104,12 @@ def _confirmed(
     frame: Pixels,
     detections: list[Detection],
     taken: TakenPlaces,
+    least: float,
     keeps: Callable[[Candidate], bool],
 ) -> Iterator[Candidate]:
     for detection in sorted(detections, key=lambda d: -d.placement.size):
         checkpoint()
         if detection.placement not in taken:
-            least = _WEAK_LOGIT if keeps is _is_weak_or_better else _FACE_LOGIT
             candidate = examine(aligner, frame, detection, least)
             if keeps(candidate) and taken.claim(candidate.placement):
                 yield candidate
@@ -109,10 +117,6 @@ def _confirmed(
 
 def _is_face(candidate: Candidate) -> bool:
     return candidate.is_strong or candidate.logit >= _BOX_LOGIT
-
-
-def _is_weak_or_better(candidate: Candidate) -> bool:
-    return candidate.logit >= _WEAK_LOGIT
 
 
 def _is_surely_its_way_up(candidate: Candidate) -> bool:

@@ -1,7 +1,7 @@
 """Cutting small pictures out of a frame, at a cost that follows their size and not the frame's."""
 
 import math
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -9,8 +9,6 @@ from cv2.typing import MatLike
 
 from tracker.imaging.points import Pixels, Shape
 from tracker.imaging.shrinking import shrunk
-
-Points = TypeVar("Points", Shape, complex)
 
 # From this many frame pixels to a crop pixel, bilinear sampling alone would alias.
 _HALVING_STEP = 1.5
@@ -23,10 +21,10 @@ class Crop(NamedTuple):
     origin: complex
     step: complex
 
-    def to_frame(self, points: Points) -> Points:
+    def to_frame[Points: (Shape, complex)](self, points: Points) -> Points:
         return self.origin + self.step * points
 
-    def from_frame(self, points: Points) -> Points:
+    def from_frame[Points: (Shape, complex)](self, points: Points) -> Points:
         return (points - self.origin) * (1 / self.step)
 
 

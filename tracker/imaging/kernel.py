@@ -7,13 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
     # Free reordering lets sums vectorise. NaN and infinity keep their meaning.
@@ -24,17 +22,17 @@ _OPTIONS: dict[str, Any] = {
 _IMPORTED = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiled by numba, cached on disk, and run without the GIL so that sessions overlap."""
     return _compiled(function, nogil=True)
 
 
-def short_kernel(function: Function) -> Function:
+def short_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """For a few microseconds of work. It keeps the GIL, since handing that over takes longer."""
     return _compiled(function, nogil=False)
 
 
-def kernel_for(*types: object) -> Callable[[Function], Function]:
+def kernel_for[Function: Callable[..., Any]](*types: object) -> Callable[[Function], Function]:
     """A `kernel` that is compiled for these types alone, whatever layout an array comes in."""
 
     def decorate(function: Function) -> Function:
@@ -45,7 +43,7 @@ def kernel_for(*types: object) -> Callable[[Function], Function]:
     return decorate
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compiled only into the kernels that call it, which shortens the first start."""
     return register_jitable(**_OPTIONS)(function)
 
@@ -55,7 +53,7 @@ def can_cache() -> bool:
     return _cache_for(can_cache) is not None
 
 
-def _compiled(function: Function, *, nogil: bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, *, nogil: bool) -> Function:
     dispatcher: Any = numba.njit(nogil=nogil, **_OPTIONS)(function)
     if on_disk := _cache_for(function):
         dispatcher._cache = on_disk

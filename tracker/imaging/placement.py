@@ -44,23 +44,23 @@ class Placement(NamedTuple):
     def size(self) -> float:
         return abs(self.axis)
 
-    def distance(self, other: "Placement") -> float:
+    def distance(self, other: Placement) -> float:
         """Between the centres, in sizes of the larger face."""
         return abs(self.centre - other.centre) / max(self.size, other.size)
 
-    def size_ratio(self, other: "Placement") -> float:
+    def size_ratio(self, other: Placement) -> float:
         return max(self.size, other.size) / min(self.size, other.size)
 
-    def coincides(self, other: "Placement") -> bool:
+    def coincides(self, other: Placement) -> bool:
         """Whether the two are too close to be two faces that can both be seen."""
         return self.distance(other) < 0.42 and self.size_ratio(other) < 3.5
 
     @classmethod
-    def of_shape(cls, shape: Shape) -> "Placement":
+    def of_shape(cls, shape: Shape) -> Placement:
         return cls(*centre_and_axis(shape))
 
     @classmethod
-    def of_box(cls, x: float, y: float, width: float, height: float) -> "Placement":
+    def of_box(cls, x: float, y: float, width: float, height: float) -> Placement:
         """The upright face that fills a forehead-to-chin box."""
         drop = _LABELLED_FOREHEAD / (1 + _LABELLED_FOREHEAD) / 2
         size = (width * height / (1 + _LABELLED_FOREHEAD)) ** 0.5

@@ -4,16 +4,14 @@ Inside the core a shape is a complex array `x + iy` of 68 points, so that a simi
 transform is one multiplication and one addition.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Shape: TypeAlias = NDArray[np.complex128]
-Pixels: TypeAlias = NDArray[np.uint8]
-Floats: TypeAlias = NDArray[np.float32]
-Doubles: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
+type Shape = NDArray[np.complex128]
+type Pixels = NDArray[np.uint8]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
+type Indices = NDArray[np.int64]
 
 POINT_COUNT = 68
 

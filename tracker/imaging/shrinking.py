@@ -7,7 +7,7 @@ from tracker.imaging.kernel import kernel_for, subroutine
 from tracker.imaging.points import Pixels
 
 # Callers' frames may be read-only, or views with any strides.
-_ANY_FRAME = numba.types.Array(numba.uint8, 3, "A", readonly=True)  # type: ignore[no-untyped-call]
+_ANY_FRAME = numba.types.Array(numba.uint8, 3, "A", readonly=True)
 
 
 def shrunk(region: Pixels, stride: int) -> Pixels:

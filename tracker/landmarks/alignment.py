@@ -37,9 +37,8 @@ class Fit(NamedTuple):
     shape: Shape
     """In frame pixels."""
     placement: Placement
-    visibility: Doubles
-    rotation: Doubles
-    """Of the head, as the crop shows it."""
+    first: Estimate
+    """What the first stage said of the crop."""
     template: Floats
     features: Features
     confidence: float
@@ -77,7 +76,7 @@ class Aligner(NamedTuple):
         models = self.models
         on_crop, template = descend(models.cascade, crop.pixels, first.shape, first.visibility)
         view = choose_view(yaw_of(models.head, on_crop), view)
-        visible_share = first.visibility.sum() / POINT_COUNT
+        visible_share = float(first.visibility.sum()) / POINT_COUNT
         is_clear = visible_share > _CLEAR_SHARE and first.face_logit > _CLEAR_LOGIT
         appearance_error = math.nan
         if self.asks_aam and not is_clear:  # a second opinion changes nothing about a clear face
@@ -99,8 +98,7 @@ class Aligner(NamedTuple):
             on_crop,
             shape,
             placement,
-            first.visibility,
-            first.rotation,
+            first,
             template,
             features,
             confidence,
@@ -109,7 +107,8 @@ class Aligner(NamedTuple):
         )
 
     def read(self, fit: Fit, eyes_and_mouth: bool = True) -> Reading:
-        return self.read_crop(fit.crop, fit.on_crop, fit.visibility, fit.rotation, eyes_and_mouth)
+        visibility, rotation = fit.first.visibility, fit.first.rotation
+        return self.read_crop(fit.crop, fit.on_crop, visibility, rotation, eyes_and_mouth)
 
     def read_crop(
         self,

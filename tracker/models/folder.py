@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tracker.attributes.expressions import ExpressionRanges
+from tracker.attributes.expressions import ExpressionModel
 from tracker.attributes.head import Head
 from tracker.attributes.mesh import MeshModel
 from tracker.errors import ModelError
@@ -40,8 +40,6 @@ FILES = (*_FIRST_FILES, *VIEW_FILES, *ADDED_FILES)
 _FILES_OF_FORMAT = {1: (*_FIRST_FILES, *VIEW_FILES), FORMAT: FILES}
 _SHIPPED = Path(__file__).parent
 
-Record = TypeVar("Record", bound=tuple[Any, ...])
-
 
 @dataclass(frozen=True, eq=False)
 class Models:
@@ -57,7 +55,7 @@ class Models:
     mouth: Network
     descriptor: Network
     mesh: MeshModel
-    expression_ranges: ExpressionRanges
+    expressions: ExpressionModel
     association: AssociationWeights
 
 
@@ -106,7 +104,7 @@ def assemble(files: dict[str, bytes]) -> Models:
         Network(files["mouth.onnx"]),
         Network(files["descriptor.onnx"]),
         decode(MeshModel, files["mesh.npz"]),
-        decode(ExpressionRanges, files["expressions.npz"]),
+        decode(ExpressionModel, files["expressions.npz"]),
         decode(AssociationWeights, files["association.npz"]),
     )
 
@@ -146,7 +144,7 @@ def encode(record: tuple[Any, ...]) -> bytes:
     return buffer.getvalue()
 
 
-def decode(kind: type[Record], content: bytes) -> Record:
+def decode[Record: tuple[Any, ...]](kind: type[Record], content: bytes) -> Record:
     with np.load(io.BytesIO(content)) as arrays:
         return _assemble(kind, dict(arrays), "")
 
@@ -159,7 +157,9 @@ def _flatten(record: tuple[Any, ...], prefix: str) -> Iterator[tuple[str, NDArra
             yield prefix + name, np.array(value, order="C")
 
 
-def _assemble(kind: type[Record], arrays: dict[str, NDArray[Any]], prefix: str) -> Record:
+def _assemble[Record: tuple[Any, ...]](
+    kind: type[Record], arrays: dict[str, NDArray[Any]], prefix: str
+) -> Record:
     fields = [
         arrays[prefix + name]
         if prefix + name in arrays

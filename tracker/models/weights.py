@@ -7,4 +7,5 @@ from tracker.imaging.points import Doubles
 
 class AssociationWeights(NamedTuple):
     of_terms: Doubles
-    """One for each of `tracker.tracks.association.cost_terms`."""
+    """(2, terms): from `tracker.tracks.association.cost_terms` to the log odds of another person,
+    and of nobody, against the track's own person."""

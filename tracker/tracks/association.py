@@ -1,5 +1,6 @@
 """Which track each thing seen belongs to: one cost, of motion and appearance, solved for all."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,9 +14,12 @@ from tracker.models.weights import AssociationWeights
 from tracker.tracks.life_cycle import Evidence
 from tracker.tracks.motion import MotionModel
 
-TERM_COUNT = 7
-# The weights come from made-up people, who change less between two views than real ones do.
-_LENIENCY = 0.75
+TERM_COUNT = 8
+# The weights come from made-up people, who change less between two views than real ones do, and
+# are far more often replaced within one scene. These log odds make up for each.
+_REAL_LOOKS, _REAL_SCENE = 0.5, 1.2
+# Beyond these the head's logit says no more.
+_HEAD_LOGITS = (-4.0, 6.0)
 # A face is plain to see from this share of its points.
 _PLAIN_SHARE = 0.55
 
@@ -27,6 +31,8 @@ class Observation(NamedTuple):
     head_logit: float
     descriptor: Floats
     evidence: Evidence
+    face_logit: float = 0.0
+    """What the detector and the first stage say together, as far as they were asked."""
     fit: Fit | None = None
     is_strong: bool = False
     """Whether a track may begin on it."""
@@ -37,15 +43,20 @@ class Observation(NamedTuple):
 
 
 def cost_terms(motion: MotionModel, similarity: float, seen: Observation) -> Doubles:
-    """A face is weighed apart from a bare box, since a stranger may stand just where one was."""
-    near, has_face = motion.log_odds(seen.head), 0.0 if seen.fit is None else seen.fit.confidence
-    of_face = has_face, has_face * max(near, 0), has_face * min(near, 0), has_face * similarity
-    return np.array([1, near, similarity, *of_face])
+    near = motion.continuity * motion.log_odds(seen.head)
+    head_logit = sorted((seen.head_logit, *_HEAD_LOGITS))[1]
+    confidence, is_bare = seen.fit.confidence if seen.fit else 0.0, seen.evidence is Evidence.HEAD
+    of_pair = near, similarity, motion.continuity
+    return np.array([1, *of_pair, confidence, seen.face_logit, head_logit, is_bare])
 
 
-def cost(weights: AssociationWeights, terms: Doubles) -> float:
-    """The log odds against the pair being one person."""
-    return float(weights.of_terms @ terms) - _LENIENCY
+def cost(
+    weights: AssociationWeights, motion: MotionModel, similarity: float, seen: Observation
+) -> float:
+    """The log odds against the pair being one person. It may be someone else, or nobody."""
+    stranger, scenery = (weights.of_terms @ cost_terms(motion, similarity, seen)).tolist()
+    leniency = _REAL_LOOKS + _REAL_SCENE * motion.continuity
+    return math.log(math.exp(stranger) + math.exp(scenery)) - leniency
 
 
 def assign(costs: Sequence[Sequence[float]]) -> list[tuple[int, int]]:

@@ -10,7 +10,7 @@ from tracker.imaging.network import Network
 from tracker.imaging.placement import Placement
 from tracker.imaging.points import Floats, Pixels
 
-HEAD_CROP_PX, HEAD_FACE_PX = 48, 23
+HEAD_CROP_PX, HEAD_FACE_PX = 56, 22
 DESCRIPTOR_LENGTH = 48
 
 

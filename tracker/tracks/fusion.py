@@ -1,7 +1,7 @@
 """The whole pipeline for one face: Algorithm 1 of the fusion paper, with the AAM inside it."""
 
 from tracker.imaging.placement import Placement, head_of
-from tracker.imaging.points import Shape
+from tracker.imaging.points import POINT_COUNT, Shape
 from tracker.landmarks.aam.motion_start import motion_start
 from tracker.landmarks.aam.views import FRONT
 from tracker.landmarks.aam_refiner import AamRefiner
@@ -112,6 +112,6 @@ class FusionTrack(Track):
         if self._looked_ms == now_ms:  # line 11
             self._compressive.teach(self._surroundings, self.motion.centre, now_ms)
         else:  # an old picture goes along with the face on it
-            origin = self._surroundings.origin + complex((self.shape - was).mean())
+            origin = self._surroundings.origin + complex((self.shape - was).sum()) / POINT_COUNT
             self._surroundings = self._surroundings._replace(origin=origin)
         return evidence

@@ -14,6 +14,10 @@ FIT_NOISE, BOX_NOISE = 0.015, 0.15
 _SIZE_NOISE, _SIZE_DRIFT = 0.22, 0.25
 # The odds of a head being anywhere at all, as after a cut, beside a prediction one size wide.
 _ANYWHERE = 0.5
+# The doubt of the logarithm of its size there.
+_ANY_SIZE = 0.6
+# While its head is out of sight, what a track knows of the scene fades in this time.
+_CONTINUITY_S = 0.7
 
 
 class MotionModel:
@@ -25,6 +29,8 @@ class MotionModel:
         self._position_variance, self._covariance = doubt**2, 0.0
         self._velocity_variance = self._pace_squared = _LEAST_PACE**2
         self._measured, self._unmeasured_s = head.centre, 0.0
+        self.continuity = 1.0
+        """How far the present follows on from the last sight of the head: 0 after a cut."""
 
     @property
     def head(self) -> Placement:
@@ -48,6 +54,7 @@ class MotionModel:
         self._covariance += power * reach * (1 - kept)
         self._velocity_variance = kept**2 * self._velocity_variance + power * (1 - kept**2)
         self._unmeasured_s += elapsed
+        self.continuity *= math.exp(-elapsed / _CONTINUITY_S)
 
     def jolt(self, shift: complex) -> None:
         """The picture has moved by so much more than predicted, which may be the camera's doing."""
@@ -68,7 +75,7 @@ class MotionModel:
         self._pace_squared += self._share_of(_PACE_S) * (speed_squared - self._pace_squared)
         growth = (head.size / abs(self.axis)) ** self._share_of(_SIZE_S)
         self.axis = head.axis / head.size * abs(self.axis) * growth
-        self._measured, self._unmeasured_s = head.centre, 0.0
+        self._measured, self._unmeasured_s, self.continuity = head.centre, 0.0, 1.0
 
     def log_odds(self, head: Placement) -> float:
         """Of this head being there and that large, against its being anywhere."""
@@ -77,8 +84,9 @@ class MotionModel:
         # Student's distribution, since heads dart far more often than a Gaussian allows.
         nearness = (1 + distance**2 / (3 * variance)) ** -2.5 / variance
         size_variance = _SIZE_NOISE**2 + _SIZE_DRIFT**2 * self._unmeasured_s
-        likeness = (1 + math.log(head.size / abs(self.axis)) ** 2 / (3 * size_variance)) ** -2
-        return math.log((_ANYWHERE + nearness) * likeness)
+        growth = math.log(head.size / abs(self.axis)) ** 2
+        here, anywhere = ((1 + growth / (3 * v)) ** -2 for v in (size_variance, _ANY_SIZE**2))
+        return math.log(nearness * here + _ANYWHERE * anywhere)
 
     def rescale(self, scale: float, shift: complex) -> None:
         self.centre, self.axis = shift + scale * self.centre, scale * self.axis

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from tracker.attributes.baseline import Baseline
-from tracker.attributes.reporting import Reporter, face_box
+from tracker.attributes.reporting import Reporter, completed, face_box
 from tracker.clock import Moment
 from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement, head_of
@@ -48,7 +48,9 @@ class Track(ABC):
         """The last fit, carried along while the track coasts."""
         self.motion = MotionModel(head_of(shape))
         self.appearance = AppearanceModel()
-        self.first_seen_ms = self.face_seen_ms = self.fitted_ms = now_ms
+        self.first_seen_ms = self.face_seen_ms = now_ms
+        self.seen_beside: set[int] = set()
+        """While it has no id: the ids that were in view with it, and so are other people."""
         self.reported_ms = -math.inf
         self._aligner, self._switches = aligner, switches
         self._plain_shape = shape
@@ -95,8 +97,6 @@ class Track(ABC):
     def advance(self, evidence: Evidence, has_place: bool, moment: Moment) -> None:
         if evidence >= Evidence.FACE:
             self.face_seen_ms = moment.now_ms
-        if evidence is Evidence.LANDMARKS:
-            self.fitted_ms = moment.now_ms
         self.state = transition(self.state, evidence, has_place, moment.now_ms - self.face_seen_ms)
         if self.is_reported:
             self.reported_ms = moment.now_ms
@@ -129,6 +129,7 @@ class Track(ABC):
         self.shape, self.confidence = reading.shape, confidence
         self.motion.correct(head_of(reading.shape), FIT_NOISE)
         _, moment, options = step
+        reading = completed(self._aligner.models, options, reading)
         if self._shown is not None and self.state is State.TRACKED and not moment.is_seek:
             times = moment.elapsed_ms, moment.now_ms - self._steadied_since_ms
             reading = steady(self._shown, reading, self.size, *times, options.smoothing)

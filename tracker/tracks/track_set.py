@@ -9,9 +9,9 @@ from tracker.imaging.placement import Placement, TakenPlaces
 from tracker.imaging.points import Shape
 from tracker.landmarks.alignment import Aligner
 from tracker.landmarks.switches import Switches
-from tracker.tracks import places
+from tracker.tracks import newcomers, places
 from tracker.tracks.appearance import ASSUMED_SIMILARITY
-from tracker.tracks.association import Observation, assign, cost, cost_terms
+from tracker.tracks.association import Observation, assign, cost
 from tracker.tracks.life_cycle import Evidence, State
 from tracker.tracks.motion import BOX_NOISE
 from tracker.tracks.observer import Observer
@@ -19,14 +19,15 @@ from tracker.tracks.track import Lead, Step, Track
 
 # The looks of a face that plainly follows on are noted this often.
 _CHECK_MS = 250.0
-# For this long after it was last reported, a track's gate is searched on every frame.
+# For this long after it was last reported, a track's gate is searched on every frame. That of
+# a face that the caller chose is searched until the track ends.
 _WATCHED_MS = 1500.0
 _MOST_UNREPORTED = 64
 # A head within this many sizes of another is partly hidden by it, and looks like both. While an
 # id is missing, such a head waits up to this long for a clear look before it gets a new one.
 _CROWDED, _CROWDED_MS = 1.3, 1500.0
-# The cost of a pair that is made only if no other wants it.
-_BARELY = -1e-3
+# A track with no id gives its face up to a missing one that costs less than this.
+_GIVING_WAY = -1.0
 # A box begins to coast from the first of these logits of a head, and goes on down to the second.
 _HEAD_LOGIT, _KEEP_HEAD_LOGIT = 0.0, -2.0
 
@@ -36,8 +37,6 @@ class TrackSet:
         self.tracks: list[Track] = []
         self.next_id = 1
         self._kind, self._switches, self.aligner = kind, switches, aligner
-        self._up = 1 + 0j
-        """The roll of the last face reported, to the nearest quarter turn."""
 
     def reported(self) -> list[Track]:
         return sorted((track for track in self.tracks if track.is_reported), key=lambda t: t.id)
@@ -57,9 +56,10 @@ class TrackSet:
     def step(self, step: Step, schedule: Schedule, max_faces: int, admits: bool = True) -> None:
         """Unless it `admits` newcomers, none is searched for."""
         moment, observer = step.moment, Observer(self.aligner, step)
-        is_cut = schedule.is_cut(step.frame, moment)
+        same_scene = schedule.begin(step.frame, moment)
         for track in self.tracks:
             track.motion.predict(moment.elapsed_ms)
+            track.motion.continuity *= same_scene
             if not track.is_reported:  # over a long gap it may have run out before this frame
                 track.advance(Evidence.NOTHING, False, moment)
         self._forget()
@@ -67,7 +67,9 @@ class TrackSet:
         taken = TakenPlaces(Placement.of_shape(track.shape) for track in evidence)
         seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
         seekers = [track for track in self.tracks if track not in evidence]
-        watched = [t for t in seekers if t.is_reported or t.absent_ms(moment) < _WATCHED_MS]
+        watched = [
+            t for t in seekers if t.is_reported or t.chosen or t.absent_ms(moment) < _WATCHED_MS
+        ]
         proposals = {track: head for track in watched if (head := track.propose(step))}
         # A face that will take a place if it stays is watched too.
         watched += [
@@ -78,7 +80,8 @@ class TrackSet:
         for track in watched:
             seen += observer.in_gate(track.motion, proposals.get(track), taken)
         if admits:
-            seen += self._search(observer, schedule, taken, list(evidence), max_faces, is_cut)
+            room = max_faces - len(evidence)
+            seen += newcomers.search(observer, schedule, taken, list(evidence), seekers, room)
         if moment.is_seek:  # no box follows on from the last frame, so only a face will do
             seen, proposals = [o for o in seen if o.fit], {}
         seen = [o for o in seen if o.fit or o.head_logit > _KEEP_HEAD_LOGIT]
@@ -89,7 +92,8 @@ class TrackSet:
         for observation in seen:
             if observation.fit and observation.is_strong and id(observation) not in matched:
                 matches[self.add(observation.fit.shape, moment.now_ms)] = observation
-        self._conclude(step, evidence, matches, max_faces, is_cut)
+        if placed := self._conclude(step, evidence, matches, max_faces, schedule.is_cut):
+            schedule.note_roll(max(placed, key=lambda track: track.size).motion.axis)
 
     def _follow(
         self, step: Step, observer: Observer
@@ -116,54 +120,24 @@ class TrackSet:
         if lead.is_certain and observer.now_ms - track.appearance.seen_ms < _CHECK_MS:
             return True
         seen = observer.of_lead(lead)
-        if not lead.is_certain and self._cost(track, seen) > 0:
+        if not lead.is_certain and self.cost_of(track, seen) > 0:
             refuse(seen)
             return False
         track.appearance.remember(seen.descriptor, seen.is_plain, observer.now_ms)
         return True
 
-    def _search(
-        self,
-        observer: Observer,
-        schedule: Schedule,
-        taken: TakenPlaces,
-        holders: list[Track],
-        max_faces: int,
-        is_cut: bool,
-    ) -> list[Observation]:
-        frame, moment, _ = observer.step
-        room, others = max_faces - len(holders), [t for t in self.tracks if t not in holders]
-        if room > 0:
-            is_urgent = is_cut or any(track.is_reported for track in others)
-            levels = schedule.for_anyone(frame, moment, self._up, not holders, is_urgent)
-        else:
-            least_px = places.smallest_rival_px(holders, [track for track in others if track.id])
-            if least_px > 2 * max(frame.shape):
-                return []
-            levels = schedule.for_faces_from(least_px, self._up, moment, at_once=False)
-        is_missing = room > 0 and any(track.id for track in others)
-        seen = observer.on_tiles(levels, taken, max(room, 1) + len(others), weak_too=is_missing)
-        sizes = [observation.head.size for observation in seen if observation.is_strong]
-        if sizes and 0 < room <= len(sizes):
-            # The last place goes to the largest face, which may be in a tile that is not due.
-            larger = schedule.for_faces_from(max(sizes), self._up, moment, at_once=True)
-            seen += observer.on_tiles(larger, taken, most_strong=room)
-        if seen:
-            schedule.look_again()
-        return seen
-
     def _associate(self, tracks: list[Track], seen: list[Observation]) -> dict[Track, Observation]:
         """Faces with landmarks go first. The rest may continue a track, but not start one."""
         matches: dict[Track, Observation] = {}
-        for has_fit in (True, False):
+        for has_fit in sorted({o.fit is not None for o in seen}, reverse=True):
             these = [o for o in seen if (o.fit is not None) == has_fit]
             free = [track for track in tracks if track not in matches and (has_fit or track.id)]
-            costs = [[self._cost(track, observation) for observation in these] for track in free]
-            # A face first seen after another went missing may be that same one, and gives way.
-            missed_ms = min((track.fitted_ms for track in free if track.id), default=math.inf)
+            costs = [[self.cost_of(track, observation) for observation in these] for track in free]
+            # A face that was never seen beside a missing one may be that same one, and gives way.
+            missing = {track.id for track in free if track.id}
             for track, row in zip(free, costs, strict=True):
-                if not track.id and track.first_seen_ms > missed_ms:
-                    row[:] = [max(each, _BARELY) for each in row]
+                if not track.id and missing - track.seen_beside:
+                    row[:] = [max(each, _GIVING_WAY) for each in row]
             matches |= {free[row]: these[column] for row, column in assign(costs)}
         return matches
 
@@ -180,7 +154,7 @@ class TrackSet:
             if track not in matches:
                 seen = observer.of_box(head, Evidence.HEAD)
                 is_head = seen.head_logit > (_KEEP_HEAD_LOGIT if track.is_reported else _HEAD_LOGIT)
-                if is_head and self._cost(track, seen) < 0 and taken.claim(seen.head):
+                if is_head and self.cost_of(track, seen) < 0 and taken.claim(seen.head):
                     confirmed[track] = seen
         return confirmed
 
@@ -191,13 +165,14 @@ class TrackSet:
         matches: dict[Track, Observation],
         max_faces: int,
         is_cut: bool,
-    ) -> None:
+    ) -> list[Track]:
+        """Returns the tracks that have a place."""
         moment = step.moment
         placed = self._share_places(
             [*evidence, *matches], matches, max_faces, moment.now_ms, is_cut
         )
         for track, seen in matches.items():
-            if seen.fit or not _is_crowded(seen.head, track, placed):
+            if seen.fit or not _is_crowded(seen.head, track, [*placed, *matches]):
                 track.appearance.remember(seen.descriptor, seen.is_plain, moment.now_ms)
             evidence[track] = seen.evidence
             if track not in placed:
@@ -208,14 +183,14 @@ class TrackSet:
                 evidence[track] = track.take_up(step, seen.fit)
         for track in placed:
             self.name(track)
+        fitted = {track.id for track in placed if evidence[track] is Evidence.LANDMARKS}
+        for track in matches:
+            if not track.id:
+                track.seen_beside |= fitted
         for track in self.tracks:
             track.advance(evidence.get(track, Evidence.NOTHING), track in placed, moment)
         self._forget()
-        if placed:
-            axis = max(placed, key=lambda track: track.size).motion.axis
-            # A tilted head is no reason to think that the camera is on its side.
-            if (axis / self._up).real < 0.4 * abs(axis):
-                self._up = max((1 + 0j, 1j, -1 + 0j, -1j), key=lambda up: (axis / up).real)
+        return placed
 
     def _share_places(
         self,
@@ -240,10 +215,10 @@ class TrackSet:
                     placed[placed.index(max(beaten, key=places.by_worth))] = track
         return placed
 
-    def _cost(self, track: Track, seen: Observation) -> float:
+    def cost_of(self, track: Track, seen: Observation) -> float:
         similarity = track.appearance.similarity(seen.descriptor)
         similarity = similarity if self._switches.descriptor else ASSUMED_SIMILARITY
-        return cost(self.aligner.models.association, cost_terms(track.motion, similarity, seen))
+        return cost(self.aligner.models.association, track.motion, similarity, seen)
 
     def _forget(self) -> None:
         self.tracks = [track for track in self.tracks if track.state is not State.ENDED]

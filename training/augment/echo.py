@@ -2,15 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-Sample = TypeVar("Sample")
 
 # A sample's mirror image comes this many samples after it, and so in another batch.
 _DELAY = 3000
 
 
-class Echo(Generic[Sample]):
+class Echo[Sample]:
     def __init__(self, make: Callable[[], Sample], mirror: Callable[[Sample], Sample]) -> None:
         self._make, self._mirror = make, mirror
         self._waiting: deque[Sample] = deque()

@@ -21,7 +21,7 @@ class Affine(NamedTuple):
     @classmethod
     def carrying(
         cls, source: complex, target: complex, along: complex, across: complex = 0j
-    ) -> "Affine":
+    ) -> Affine:
         return cls(along, across, target - along * source - across * source.conjugate())
 
     @property
@@ -31,14 +31,14 @@ class Affine(NamedTuple):
     def points(self, source: Shape) -> Shape:
         return self.along * source + self.across * source.conj() + self.shift
 
-    def after(self, first: "Affine") -> "Affine":
+    def after(self, first: Affine) -> Affine:
         return Affine(
             self.along * first.along + self.across * first.across.conjugate(),
             self.along * first.across + self.across * first.along.conjugate(),
             self.along * first.shift + self.across * first.shift.conjugate() + self.shift,
         )
 
-    def inverse(self) -> "Affine":
+    def inverse(self) -> Affine:
         area = abs(self.along) ** 2 - abs(self.across) ** 2
         return Affine.carrying(self.shift, 0j, self.along.conjugate() / area, -self.across / area)
 

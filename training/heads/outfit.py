@@ -1,7 +1,7 @@
 """Hair and clothes, which ICT's head lacks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ SKIN_LEVEL = 150
 # Hair is laid out around the vertical through this depth.
 _AXIS_Z = -1.5
 
-Reals: TypeAlias = float | Floats | Doubles
+type Reals = float | Floats | Doubles
 
 
 class Outfit(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 
 from tracker.imaging.network import Network
 from tracker.imaging.placement import Placement
-from tracker.imaging.points import Pixels
-from tracker.imaging.rotations import nearest_rotation, rolled
-from tracker.landmarks.sdm.face_crop import cut_face
-from tracker.landmarks.sdm.first_stage import Estimate, estimate, estimate_in_mirror
+from tracker.imaging.points import MIRRORED, Pixels, mirrored
+from tracker.imaging.rotations import MIRROR, nearest_rotation, rolled
+from tracker.landmarks.sdm.face_crop import CROP_PX, cut_face
+from tracker.landmarks.sdm.first_stage import Estimate, estimate
 from training.augment.chance import Chance
 from training.faces import LabelledFace, Source, trimmed
 from training.labelling.batches import Batch, person_of
@@ -73,5 +73,14 @@ def _settle(student: Network, photo: Pixels, centre: complex, axis: complex) -> 
 def _look(student: Network, photo: Pixels, place: Placement, in_mirror: bool) -> Estimate:
     """In the photo's own pixels."""
     crop = cut_face(photo, place)
-    seen = estimate_in_mirror(student, crop.pixels) if in_mirror else estimate(student, crop.pixels)
+    seen = (
+        _estimate_in_mirror(student, crop.pixels) if in_mirror else estimate(student, crop.pixels)
+    )
     return seen._replace(shape=crop.to_frame(seen.shape), rotation=rolled(seen.rotation, crop.step))
+
+
+def _estimate_in_mirror(network: Network, crop: Pixels) -> Estimate:
+    shape, visibility, logit, error, rotation = estimate(network, crop[:, ::-1].copy())
+    return Estimate(
+        CROP_PX - 1 + mirrored(shape), visibility[MIRRORED], logit, error, rotation * MIRROR
+    )

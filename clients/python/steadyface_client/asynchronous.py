@@ -30,10 +30,10 @@ class AsyncClient:
         self._retry_for_s = retry_for_s
         self._ever_answered = False
 
-    async def session(self, name: str | None = None, **options: Unpack[Options]) -> "AsyncSession":
+    async def session(self, name: str | None = None, **options: Unpack[Options]) -> AsyncSession:
         return AsyncSession(self, *await self._call(calls.open_session(name, options)))
 
-    def attach(self, session_id: str) -> "AsyncSession":
+    def attach(self, session_id: str) -> AsyncSession:
         return AsyncSession(self, session_id)
 
     async def sessions(self) -> list[SessionInfo]:
@@ -47,9 +47,7 @@ class AsyncClient:
     async def mesh_triangles(self) -> list[tuple[int, int, int]]:
         return await self._call(calls.mesh_triangles())
 
-    async def track_video(
-        self, video: File, **options: Unpack[Options]
-    ) -> AsyncGenerator[Result, None]:
+    async def track_video(self, video: File, **options: Unpack[Options]) -> AsyncGenerator[Result]:
         response = await self._send(calls.track_video(video, options), stream=True)
         async with aclosing(response):
             with breaks_as_unavailable():
@@ -65,7 +63,7 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _call(self, call: calls.Call[calls.Reply]) -> calls.Reply:
+    async def _call[Reply](self, call: calls.Call[Reply]) -> Reply:
         return call.read(await self._send(call))
 
     async def _send(self, call: calls.Call[Any], *, stream: bool = False) -> httpx.Response:
@@ -112,7 +110,7 @@ class AsyncSession:
     async def disconnect_source(self) -> None:
         await self._client._call(calls.disconnect_source(self.id))
 
-    async def events(self) -> AsyncGenerator[Result, None]:
+    async def events(self) -> AsyncGenerator[Result]:
         response = await self._client._send(calls.events(self.id), stream=True)
         with suppress(SessionExpiredError):
             while True:

@@ -32,11 +32,11 @@ class Client:
         self._retry_for_s = retry_for_s
         self._ever_answered = False
 
-    def session(self, name: str | None = None, **options: Unpack[Options]) -> "Session":
+    def session(self, name: str | None = None, **options: Unpack[Options]) -> Session:
         """Open a session. If one has this name already, it carries on with these options."""
         return Session(self, *self._call(calls.open_session(name, options)))
 
-    def attach(self, session_id: str) -> "Session":
+    def attach(self, session_id: str) -> Session:
         """A session that someone else opened. Leaving its `with` block does not delete it."""
         return Session(self, session_id)
 
@@ -53,7 +53,7 @@ class Client:
         """The corners of each triangle, as indices into a face's `mesh`."""
         return self._call(calls.mesh_triangles())
 
-    def track_video(self, video: File, **options: Unpack[Options]) -> Generator[Result, None, None]:
+    def track_video(self, video: File, **options: Unpack[Options]) -> Generator[Result]:
         """Each frame's result, as it is made. `video` is a video file's bytes or path."""
         response = self._send(calls.track_video(video, options), stream=True)
         with closing(response), breaks_as_unavailable():
@@ -68,7 +68,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, call: calls.Call[calls.Reply]) -> calls.Reply:
+    def _call[Reply](self, call: calls.Call[Reply]) -> Reply:
         return call.read(self._send(call))
 
     def _send(self, call: calls.Call[Any], *, stream: bool = False) -> httpx.Response:
@@ -122,7 +122,7 @@ class Session:
     def disconnect_source(self) -> None:
         self._client._call(calls.disconnect_source(self.id))
 
-    def events(self) -> Generator[Result, None, None]:
+    def events(self) -> Generator[Result]:
         """Each result from now on, whoever sends the frames, until the session ends."""
         response = self._client._send(calls.events(self.id), stream=True)
         with suppress(SessionExpiredError):

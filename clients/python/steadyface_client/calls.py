@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -24,14 +24,12 @@ from steadyface_client.results import (
     parse_triangles,
 )
 
-Reply = TypeVar("Reply")
-
 # The service sends a comment on a quiet event stream, so longer silence is a dead connection.
 _EVENT_SILENCE_S = 45
 
 
 @dataclass(frozen=True, slots=True)
-class Call(Generic[Reply]):
+class Call[Reply]:
     method: str
     path: str
     parse: Callable[[Any], Reply]
@@ -140,7 +138,9 @@ def results_in(event_line: str) -> list[Result]:
     return [parse_result(json.loads(value))] if name == "data" else []
 
 
-def _on(session_id: str, route: str, parse: Callable[[Any], Reply], **request: Any) -> Call[Reply]:
+def _on[Reply](
+    session_id: str, route: str, parse: Callable[[Any], Reply], **request: Any
+) -> Call[Reply]:
     method, _, suffix = route.partition(" ")
     return Call(method, _session_path(session_id) + suffix, parse, request, session_id)
 

@@ -2,9 +2,9 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol
 
-PixelFormat: TypeAlias = Literal["gray", "bgr", "rgb", "i420", "nv12"]
+type PixelFormat = Literal["gray", "bgr", "rgb", "i420", "nv12"]
 
 
 class Array(Protocol):
@@ -17,8 +17,8 @@ class Array(Protocol):
     def tobytes(self) -> bytes: ...
 
 
-File: TypeAlias = bytes | bytearray | memoryview | str | PathLike[str]
-Frame: TypeAlias = File | Array
+type File = bytes | bytearray | memoryview | str | PathLike[str]
+type Frame = File | Array
 
 
 def read_file(file: File) -> bytes:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import threading
 import time
 from contextlib import ExitStack
 from dataclasses import fields
@@ -19,6 +20,8 @@ def track_input(arguments: argparse.Namespace, outputs: Outputs) -> None:
     if arguments.box:
         tracker.follow(arguments.box)
 
+    # Its own lock is a semaphore between processes, which a signal's quick exit would leak.
+    tqdm.set_lock(threading.RLock())
     with ExitStack() as stack:
         source = stack.enter_context(open_source(arguments.input))
         started, total, with_face = time.perf_counter(), 0, 0

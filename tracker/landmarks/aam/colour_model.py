@@ -21,7 +21,7 @@ class Mixture(NamedTuple):
     """Each includes its Gaussian's normalising factor."""
 
     @classmethod
-    def fitted(cls, colours: Floats) -> "Mixture":
+    def fitted(cls, colours: Floats) -> Mixture:
         """`colours` is (3, samples), with at least one sample."""
         return cls(*_k_means(np.ascontiguousarray(colours[:, :: colours.shape[1] // _SAMPLES + 1])))
 

@@ -32,7 +32,7 @@ class NormalEquations(NamedTuple):
     """(68, 3): the xx, xy and yy second derivatives at each landmark."""
 
     @classmethod
-    def empty(cls, unknowns: int) -> "NormalEquations":
+    def empty(cls, unknowns: int) -> NormalEquations:
         by_landmark = np.zeros(POINT_COUNT, np.complex128), np.zeros((POINT_COUNT, 3))
         return cls(np.zeros(unknowns), np.zeros((unknowns, unknowns)), *by_landmark)
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.network import Network
-from tracker.imaging.points import MIRRORED, POINT_COUNT, Doubles, Floats, Pixels, Shape, mirrored
-from tracker.imaging.rotations import MIRROR, nearest_rotation
+from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Pixels, Shape
+from tracker.imaging.rotations import nearest_rotation
 from tracker.landmarks.sdm.face_crop import CROP_CENTRE, CROP_PX, FACE_PX
 
 # The network's answer begins with the points, and the other parts begin at these places.
@@ -28,14 +28,6 @@ class Estimate(NamedTuple):
 
 def estimate(network: Network, crop: Pixels) -> Estimate:
     return Estimate(*_unpack(network(_halve(crop))))
-
-
-def estimate_in_mirror(network: Network, crop: Pixels) -> Estimate:
-    """A second opinion on the same crop, from its mirror image."""
-    shape, visibility, logit, error, rotation = estimate(network, crop[:, ::-1].copy())
-    return Estimate(
-        CROP_PX - 1 + mirrored(shape), visibility[MIRRORED], logit, error, rotation * MIRROR
-    )
 
 
 @short_kernel

@@ -32,7 +32,7 @@ class Measurable(NamedTuple):
     integrals: Floats
 
     @classmethod
-    def of(cls, crop: Crop) -> "Measurable":
+    def of(cls, crop: Crop) -> Measurable:
         return cls(crop, gradient_integrals(crop.pixels))
 
     def features(self, centre: complex, offsets: Shape) -> Floats:
@@ -46,12 +46,12 @@ class Classifier(NamedTuple):
     variances: Floats
 
     @classmethod
-    def taught(cls, picture: Measurable, centre: complex) -> "Classifier":
+    def taught(cls, picture: Measurable, centre: complex) -> Classifier:
         classes = np.split(picture.features(centre, _SAMPLES), [len(_POSITIVES)])
         means = np.array([samples.mean(0) for samples in classes])
         return cls(means, np.array([samples.var(0) + _LEAST_VARIANCE for samples in classes]))
 
-    def blended(self, newer: "Classifier", rate: float) -> "Classifier":
+    def blended(self, newer: Classifier, rate: float) -> Classifier:
         """The moments of the mixture of the two."""
         change = newer.means - self.means
         variances = (1 - rate) * (self.variances + rate * change**2) + rate * newer.variances

@@ -6,7 +6,7 @@ from collections import deque
 from tracker.imaging.crops import Crop
 from tracker.tracks.compressive.classifier import Classifier, Measurable
 
-# The paper's lambda is 0.85.
+# The fusion paper names no rate. This is one less the lambda, 0.85, of Zhang's paper on CT.
 _LEARNING_RATE = 0.15
 # The last trusted frame is often half turned or half covered, so a few earlier ones also teach.
 _LESSONS, _LESSON_SPACING_MS = 4, 200.0
