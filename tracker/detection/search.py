@@ -18,6 +18,8 @@ FOUND_CONFIDENCE = 0.6
 _FACE_LOGIT, _BOX_LOGIT, _FIRST_STAGE_WEIGHT = 2.25, 3.0, 0.5
 # The first stage's logit may rise by this much as its crop settles on the face.
 _SETTLING_GAIN = 2.5
+# From this logit a candidate may still be a lost track's face.
+_WEAK_LOGIT = -1.0
 # At this logit the first stage is sure enough to outweigh the weakest detection.
 _MOST_FACE_LOGIT = 9.0
 # Faces are seldom sideways or upside down, so such a one needs this much from the first stage.
@@ -46,14 +48,10 @@ def candidates(
     frame: Pixels,
     levels: Iterable[Sequence[Tile]],
     taken: TakenPlaces,
-    least_logit: float | None = None,
+    weak_too: bool = False,
 ) -> Iterator[Candidate]:
-    """Faces in places not yet `taken`, largest first. A level is scanned only once it is needed.
-
-    With a `least_logit`, doubtful ones come too, for the caller to judge by other evidence.
-    """
-    least = _FACE_LOGIT if least_logit is None else least_logit
-    keeps = _is_face if least_logit is None else lambda found: found.logit >= least
+    """Faces in places not yet `taken`, largest first. A level is scanned only once it is needed."""
+    least, keeps = (_WEAK_LOGIT, _is_weak_or_better) if weak_too else (_FACE_LOGIT, _is_face)
     waiting: list[Detection] = []
     for tiles in levels:
         found = []
@@ -90,6 +88,11 @@ def logit_of(fit: Fit | None) -> float:
     return _FIRST_STAGE_WEIGHT * logit
 
 
+def is_strong_alone(fit: Fit | None) -> bool:
+    """Whether a track may begin on it, with no word from the detector."""
+    return fit is not None and fit.confidence >= FOUND_CONFIDENCE and logit_of(fit) >= _FACE_LOGIT
+
+
 def _right_way_up(aligner: Aligner, frame: Pixels, fit: Fit) -> Fit:
     """The fit, or a better one upside down. The eyes look alike either way, and a forehead can
     pass for a covered mouth."""
@@ -117,6 +120,10 @@ def _confirmed(
 
 def _is_face(candidate: Candidate) -> bool:
     return candidate.is_strong or candidate.logit >= _BOX_LOGIT
+
+
+def _is_weak_or_better(candidate: Candidate) -> bool:
+    return candidate.logit >= _WEAK_LOGIT
 
 
 def _is_surely_its_way_up(candidate: Candidate) -> bool:

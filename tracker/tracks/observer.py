@@ -3,7 +3,14 @@
 from tracker.checkpoints import checkpoint
 from tracker.detection.detections import detect, strongest
 from tracker.detection.pyramid import Levels
-from tracker.detection.search import FOUND_CONFIDENCE, Candidate, candidates, examine, logit_of
+from tracker.detection.search import (
+    FOUND_CONFIDENCE,
+    Candidate,
+    candidates,
+    examine,
+    is_strong_alone,
+    logit_of,
+)
 from tracker.imaging.crops import cut_around
 from tracker.imaging.placement import Placement, TakenPlaces, head_of
 from tracker.landmarks.alignment import Aligner, Fit
@@ -17,9 +24,6 @@ from tracker.tracks.track import Lead, Step
 _GATE_DEVIATIONS, _NARROWEST_GATE, _WIDEST_GATE = 3.0, 2.0, 6.0
 _GATE_FACE_PX = 22
 _MOST_IN_GATE, _GATE_LOGIT = 4, -1.5
-# From the first of these logits a candidate may be a lost track's face. From the second it may
-# start a track, if the head's logit, counted by half, brings it up to the third.
-_WEAK_LOGIT, _DOUBTFUL_LOGIT, _LOGIT_WITH_HEAD = -1.0, 0.5, 3.5
 
 
 class Observer:
@@ -31,7 +35,7 @@ class Observer:
         models, (head, fit, _) = self._aligner.models, lead
         logit, _, descriptor = view_head(models.descriptor, self._frame, head)
         # A stranger who takes over a track's fit at a cut is as plain as any detection.
-        is_strong = bool(fit and fit.is_clear)
+        is_strong = is_strong_alone(fit)
         return Observation(
             head, logit, descriptor, Evidence.LANDMARKS, logit_of(fit), fit, is_strong
         )
@@ -62,7 +66,7 @@ class Observer:
         if proposal is not None and proposal not in taken:
             fit = self._aligner.align(self._frame, proposal)
             if fit and fit.confidence >= FOUND_CONFIDENCE and taken.claim(fit.placement):
-                seen.append(self._of_fit(fit)._replace(is_strong=False))
+                seen.append(self._of_fit(fit))
         return seen + [
             self._of_candidate(c) for c in examined if not c.fit and taken.claim(c.placement)
         ]
@@ -70,10 +74,10 @@ class Observer:
     def on_tiles(
         self, levels: Levels, taken: TakenPlaces, most_strong: int, weak_too: bool = False
     ) -> list[Observation]:
-        seen, least = [], _WEAK_LOGIT if weak_too else _DOUBTFUL_LOGIT
-        for candidate in candidates(self._aligner, self._frame, levels, taken, least):
+        seen = []
+        for candidate in candidates(self._aligner, self._frame, levels, taken, weak_too):
             seen.append(self._of_candidate(candidate))
-            most_strong -= seen[-1].is_strong
+            most_strong -= candidate.is_strong
             if not most_strong:
                 break
         return seen
@@ -81,9 +85,7 @@ class Observer:
     def _of_candidate(self, candidate: Candidate) -> Observation:
         _, fit, logit = candidate
         seen = self._of_fit(fit) if fit else self.of_box(candidate.placement, Evidence.FACE)
-        is_vouched_for = logit >= max(_DOUBTFUL_LOGIT, _LOGIT_WITH_HEAD - seen.head_logit / 2)
-        is_strong = candidate.is_strong or (fit is not None and is_vouched_for)
-        return seen._replace(face_logit=logit, is_strong=is_strong)
+        return seen._replace(face_logit=logit, is_strong=candidate.is_strong)
 
     def _of_fit(self, fit: Fit) -> Observation:
         return self.of_lead(Lead(head_of(fit.shape), fit, False))

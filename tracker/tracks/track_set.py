@@ -65,12 +65,14 @@ class TrackSet:
         self._forget()
         evidence, seen = self._follow(step, observer)
         taken = TakenPlaces(Placement.of_shape(track.shape) for track in evidence)
+        seen.sort(key=lambda o: -o.face_logit)  # of two fits in one place, the plainer is in front
         seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
         seekers = [track for track in self.tracks if track not in evidence]
         watched = [
             t for t in seekers if t.is_reported or t.chosen or t.absent_ms(moment) < _WATCHED_MS
         ]
-        proposals = {track: head for track in watched if (head := track.propose(step))}
+        # After a seek no box follows on from the last frame, so only a face will do.
+        proposals = {t: head for t in watched if not moment.is_seek and (head := t.propose(step))}
         # A face that will take a place if it stays is watched too.
         watched += [
             track
@@ -82,9 +84,9 @@ class TrackSet:
         if admits:
             room = max_faces - len(evidence)
             seen += newcomers.search(observer, schedule, taken, list(evidence), seekers, room)
-        if moment.is_seek:  # no box follows on from the last frame, so only a face will do
-            seen, proposals = [o for o in seen if o.fit], {}
-        seen = [o for o in seen if o.fit or o.head_logit > _KEEP_HEAD_LOGIT]
+        seen = [
+            o for o in seen if o.fit or (not moment.is_seek and o.head_logit > _KEEP_HEAD_LOGIT)
+        ]
         matches = self._associate(seekers, seen)
         heads = [track.motion.head for track in evidence] + [o.head for o in seen if o.fit]
         matches |= self._confirm(observer, proposals, matches, heads)
