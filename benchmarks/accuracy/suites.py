@@ -52,6 +52,14 @@ def _rough(data: Data, models: Models) -> Table:
     return with_mean({name: table["mean"] for name, table in tables.items()})
 
 
+def _restarts(data: Data, models: Models) -> Table:
+    trials = {start: Trial(partial(Tracker, None, models), start=start) for start in range(10)}
+    tables = video_tables(sequences_in(data.fast_videos), trials)
+    means = {f"from frame {start}": table["mean"] for start, table in tables.items()}
+    ranked = sorted(means.values(), key=lambda row: row["held %"])
+    return {"worst": ranked[0], "best": ranked[-1], "mean": with_mean(means)["mean"]}
+
+
 # Two suites read this.
 @lru_cache(1)
 def _performances(data: Data, models: Models) -> list[Performance]:
@@ -90,6 +98,7 @@ COMPARED: dict[str, Callable[[Data, Subject], Table]] = {
 }
 SUITES: dict[str, Callable[[Data, Models], Table]] = {
     **{name: partial(_on_ours, name) for name in COMPARED},
+    "restarts": _restarts,
     "rough": _rough,
     "identity": lambda data, models: identity_table(data.speakers, _for_many(4, models)),
     "crowd": lambda data, models: crowd_table(data.clips, _for_many(16, models)),

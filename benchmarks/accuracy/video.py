@@ -22,6 +22,8 @@ class Trial(NamedTuple):
     every: int = 1
     """Above one, frames are left out, as by a slow camera."""
     jolts: bool = False
+    start: int = 0
+    """The frame on which the tracker is given its box."""
 
 
 class Run:
@@ -29,6 +31,7 @@ class Run:
 
     def __init__(self, trial: Trial, first_box: Doubles) -> None:
         self._tracker, self._every, self._box = trial.make_tracker(), trial.every, first_box
+        self._start = trial.start
         self._camera = JoltingCamera() if trial.jolts else None
         self._truth, self._boxes = list[Doubles](), list[Doubles]()
         self._frames = dict.fromkeys(("landmarks %", "wrong landmarks %", "ghost %"), 0)
@@ -37,7 +40,7 @@ class Run:
             self._tracker.follow(first_box)
 
     def show(self, index: int, frame: Pixels, true_box: Doubles) -> None:
-        if index % self._every:
+        if index < self._start or index % self._every:
             return
         if self._camera is not None:
             frame, true_box = self._camera.shoot(frame, true_box)
@@ -84,7 +87,7 @@ def _restyled(boxes: Doubles, truth: Doubles) -> Doubles:
 
 def follow[Key](sequence: Sequence, trials: Mapping[Key, Trial]) -> dict[Key, Run]:
     """The trials run side by side, so that the video is decoded once."""
-    runs = {key: Run(trial, sequence.boxes[0]) for key, trial in trials.items()}
+    runs = {key: Run(trial, sequence.boxes[trial.start]) for key, trial in trials.items()}
     for index, (frame, box) in enumerate(zip(sequence.frames(), sequence.boxes, strict=True)):
         for run in runs.values():
             run.show(index, frame, box)

@@ -18,7 +18,7 @@ _PARTS = np.array([0, 17, 27, 36, 42, 48, 68])
 # for each part; and how long a change too small to believe takes to come through.
 _HEAD_NOISE = 0.0025
 _PART_NOISE = np.array([0.03, 0.02, 0.016, 0.008, 0.008, 0.008])
-_SETTLING_MS = 1200.0
+_SETTLING_MS = 1500.0
 # The same for the head's turn, in radians. The network has no skin to hold on to, so it is noisier.
 _TURN_NOISE = 0.08
 # And for a pupil within its eye, and for an expression coefficient.
