@@ -71,7 +71,8 @@ class Schedule:
         before, now = self._thumbnail, shrunk(frame, stride)
         self._thumbnail, self.is_cut = now, True
         if before is None or moment.is_seek:
-            return 0.0
+            # With nothing to compare, as after a restore, the stream is taken to go on.
+            return float(not moment.is_seek)
         change = _difference(now, before)
         self.is_cut = change > 1
         if not self.is_cut:

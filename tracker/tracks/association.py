@@ -18,6 +18,8 @@ TERM_COUNT = 8
 # The weights come from made-up people, who change less between two views than real ones do, and
 # are far more often replaced within one scene. These log odds make up for each.
 _REAL_LOOKS, _REAL_SCENE = 0.5, 1.2
+# After a cut, place still parts two who look the same.
+_TIE_BREAK = 0.02
 # Beyond these the head's logit says no more.
 _HEAD_LOGITS = (-4.0, 6.0)
 # A face is plain to see from this share of its points.
@@ -43,7 +45,7 @@ class Observation(NamedTuple):
 
 
 def cost_terms(motion: MotionModel, similarity: float, seen: Observation) -> Doubles:
-    near = motion.continuity * motion.log_odds(seen.head)
+    near = max(motion.continuity, _TIE_BREAK) * motion.log_odds(seen.head)
     head_logit = sorted((seen.head_logit, *_HEAD_LOGITS))[1]
     confidence, is_bare = seen.fit.confidence if seen.fit else 0.0, seen.evidence is Evidence.HEAD
     of_pair = near, similarity, motion.continuity
