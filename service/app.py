@@ -21,7 +21,6 @@ from service.api import (
 )
 from service.api.errors import HANDLERS
 from service.api.origins import OriginCheck
-from service.api.shedding import LoadShedding
 from service.kernels import load_kernels
 from service.runtime import Runtime
 from service.settings import Settings, read_settings
@@ -50,7 +49,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for module in (frames, videos, mesh, sessions, websocket, events, whip, sources, health, demo):
         app.include_router(module.router)
     is_unguarded = not (settings.api_keys or settings.open)
-    app.add_middleware(LoadShedding, app.state.runtime)
     app.add_middleware(OriginCheck, settings.cors_origins, loopback_only=is_unguarded)
     return app
 

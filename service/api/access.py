@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPBearer
 from starlette.requests import HTTPConnection
-from starlette.types import Scope
 
 from service.problems import ProblemError
 from service.runtime import Runtime
@@ -34,11 +33,6 @@ def session_url(request: Request, session: Session) -> str:
     return f"{request.scope.get('root_path', '')}{SESSION_PATH.format(id=session.name.id)}"
 
 
-def own_path(scope: Scope) -> str:
-    """The request's path, less the part at which the application is mounted."""
-    return str(scope["path"].removeprefix(scope.get("root_path", "")))
-
-
 class _KeyHolder(HTTPBearer):
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
         caller = runtime_of(request).keys.caller(request)
@@ -56,6 +50,7 @@ class _FrameSender(HTTPBearer):
     async def __call__(self, request: Request, _: SessionId) -> Session:  # type: ignore[override]
         # Any problem from here on is counted as a refused frame of this session.
         request.state.sender = session = await session_of(request)
+        session.lane.check_room()  # before the query and the body, so that refusing is cheap
         return session
 
 
@@ -64,4 +59,4 @@ may_show_key = Depends(HTTPBearer(**_SCHEME, auto_error=False))
 needs_key = Depends(_KeyHolder(**_SCHEME))
 KeyHolder = Annotated[Caller, needs_key]
 OpenSession = Annotated[Session, Depends(_SessionUser(**_SCHEME))]
-FrameSender = Annotated[Session, Depends(_FrameSender(**_SCHEME))]
+SessionWithRoom = Annotated[Session, Depends(_FrameSender(**_SCHEME))]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 
-from service.api.access import SESSION_PATH, FrameSender, needs_key, runtime_of
+from service.api.access import SESSION_PATH, SessionWithRoom, needs_key, runtime_of
 from service.api.bodies import read_body, refuse_if_abandoned, refuse_if_stale, takes_a_file
 from service.api.errors import problems
 from service.api.schemas import JSON, Result, StillFacts
@@ -30,7 +30,7 @@ _REPEAT = "A repeat of the last key gives its result again, without tracking."
 )
 async def track_frame(
     request: Request,
-    session: FrameSender,
+    session: SessionWithRoom,
     facts: Annotated[FrameFacts, Query()],
     key: Annotated[str, Header(alias="Idempotency-Key", max_length=255, description=_REPEAT)] = "",
 ) -> Response:

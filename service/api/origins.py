@@ -8,7 +8,6 @@ from functools import lru_cache
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from service.api.access import SESSION_PATH, own_path
 from service.api.whip import ACCEPT_POST
 from service.problems import ProblemError
 from service.settings import is_loopback
@@ -17,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 _MAX_LOGGED_ORIGINS = 100
 _MAX_ORIGIN_LENGTH = 200
-_WHIP_PATH = re.compile(SESSION_PATH.format(id="[^/]+") + "/webrtc")
+_WHIP_PATH = re.compile(r"/v1/sessions/[^/]+/webrtc")
 
 
 class OriginCheck:
@@ -37,7 +36,7 @@ class OriginCheck:
         self._whip_cors.preflight_headers.update(ACCEPT_POST)  # WHIP wants it of every OPTIONS
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_whip = scope.get("method") == "OPTIONS" and _WHIP_PATH.fullmatch(own_path(scope))
+        is_whip = scope.get("method") == "OPTIONS" and _WHIP_PATH.fullmatch(_own_path(scope))
         await (self._whip_cors if is_whip else self._cors)(scope, receive, send)
 
     async def _check(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,7 +74,12 @@ def _with_cors(app: ASGIApp) -> CORSMiddleware:
 
 
 def _is_for_the_module(scope: Scope) -> bool:
-    return own_path(scope).startswith("/static/")
+    return _own_path(scope).startswith("/static/")
+
+
+def _own_path(scope: Scope) -> str:
+    """Less the part at which the application is mounted."""
+    return str(scope["path"].removeprefix(scope.get("root_path", "")))
 
 
 @lru_cache(maxsize=16)

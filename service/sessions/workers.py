@@ -86,23 +86,17 @@ class Lane:
         self._turns = asyncio.Semaphore(width)
 
     def check_room(self) -> None:
-        if problem := self.refusal():
-            raise problem
-
-    def refusal(self) -> ProblemError | None:
-        """Why there is no room for another frame."""
         if self.waiting >= self._max_waiting:
-            return ProblemError(
+            raise ProblemError(
                 429,
                 f"{self.waiting} frames are already waiting in this queue; "
                 "wait for a result before sending more",
             )
         # Those with frames waiting may fill only half, which keeps room for those with none.
         if self._workers.waiting >= self._workers.max_waiting / (2 if self.waiting else 1):
-            return ProblemError(
+            raise ProblemError(
                 503, "the server has more frames than it can track; retry shortly, or add a replica"
             )
-        return None
 
     async def __aenter__(self) -> None:
         self.check_room()
