@@ -80,6 +80,6 @@ def _with_its_reflection(fit: Fit, aligner: Aligner, image: Pixels) -> Reading:
     shape, own = CROP_PX - 1 + mirrored(reflection), crop.from_frame(fit.shape)
     if np.abs(shape - own).mean() > RIGHT_ERROR * FACE_PX:
         return aligner.read(fit)
-    rotations = rolled(fit.first.rotation, fit.crop.step / crop.step) + first.rotation * MIRROR
-    visibility = (fit.first.visibility + first.visibility[MIRRORED]) / 2
+    rotations = rolled(fit.rotation, fit.crop.step / crop.step) + first.rotation * MIRROR
+    visibility = (fit.visibility + first.visibility[MIRRORED]) / 2
     return aligner.read_crop(crop, (shape + own) / 2, visibility, nearest_rotation(rotations / 2))

@@ -34,7 +34,7 @@ def warm_up(models: Models | None = None) -> None:
     frame, shape = _mean_face(aligner.models)
     crop = cut_face(frame, Placement.of_shape(shape))
     found = aligner.refine(crop, estimate(aligner.models.first_stage, crop.pixels), None, None)
-    nearest_rotation(found.first.rotation)  # only stills call this one from Python
+    nearest_rotation(found.rotation)  # only stills call this one from Python
     options = Options(mesh=True, expressions=True)
     for kind in (FusionTrack, AamTrack):
         track, step = (

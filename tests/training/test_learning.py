@@ -80,6 +80,5 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(tmp_path):
     with pytest.raises(InterruptedError):
         train("broken.pt", stop_at=510)
     weights, _ = train("unbroken.pt")
-    resumed, batches = train("broken.pt")
-    assert resumed == weights
-    assert 20 <= batches < 30  # a few more are drawn as examples for the export
+    # The 20 steps after the checkpoint, and 4 batches of examples for the export.
+    assert train("broken.pt") == (weights, 24)

@@ -67,7 +67,7 @@ class AamRefiner:
     def _image_terms(self, found: Fit, last: FittedFrame) -> list[Term]:
         view, terms = self._views[found.view], list[Term]()
         if self._switches.temporal_matching:
-            terms.append(last.term(view, found.first.visibility))
+            terms.append(last.term(view, found.visibility))
         if self._switches.appearance:
             # The appearance model knows no occluders.
             weight = _APPEARANCE_WEIGHT * found.features.visible_share**4

@@ -37,8 +37,9 @@ class Fit(NamedTuple):
     shape: Shape
     """In frame pixels."""
     placement: Placement
-    first: Estimate
-    """What the first stage said of the crop."""
+    visibility: Doubles
+    rotation: Doubles
+    """Of the head, as the crop shows it."""
     template: Floats
     features: Features
     confidence: float
@@ -98,7 +99,8 @@ class Aligner(NamedTuple):
             on_crop,
             shape,
             placement,
-            first,
+            first.visibility,
+            first.rotation,
             template,
             features,
             confidence,
@@ -107,8 +109,7 @@ class Aligner(NamedTuple):
         )
 
     def read(self, fit: Fit, eyes_and_mouth: bool = True) -> Reading:
-        visibility, rotation = fit.first.visibility, fit.first.rotation
-        return self.read_crop(fit.crop, fit.on_crop, visibility, rotation, eyes_and_mouth)
+        return self.read_crop(fit.crop, fit.on_crop, fit.visibility, fit.rotation, eyes_and_mouth)
 
     def read_crop(
         self,
