@@ -2,7 +2,9 @@
 
 import math
 from itertools import islice
+from typing import cast
 
+import cv2
 import numpy as np
 
 from tracker.attributes.baseline import Baseline
@@ -15,7 +17,6 @@ from tracker.errors import OptionError
 from tracker.imaging.placement import TakenPlaces
 from tracker.imaging.points import MIRRORED, Pixels, mirrored
 from tracker.imaging.rotations import MIRROR, nearest_rotation, rolled
-from tracker.imaging.shrinking import shrunk
 from tracker.landmarks.alignment import Aligner, Fit
 from tracker.landmarks.confidence import RIGHT_ERROR
 from tracker.landmarks.reading import Reading
@@ -53,8 +54,9 @@ def find_faces(
     image, models = checked_frame(image), models or load_models()
     height, width = image.shape[:2]
     aligner, levels = Aligner(models), whole_search(width, height, min_face_px)
-    if levels[-1][0].step < _EVERY_PIXEL_STEP:  # each level then has a third as much to read
-        image = shrunk(image, 0)
+    if image.ndim == 3 and levels[-1][0].step < _EVERY_PIXEL_STEP:
+        # Each level then has a third as much to read.
+        image = cast("Pixels", cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
     found = islice(candidates(aligner, image, levels, TakenPlaces()), max_faces)
     ranked = sorted(found, key=lambda candidate: -candidate.placement.size)
     reporter = Reporter(models, options, (width, height))

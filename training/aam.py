@@ -22,6 +22,7 @@ from tracker.landmarks.aam.shape_model import (
 )
 from tracker.landmarks.aam.views import OVERLAP_DEGREES, YAW_RANGES, Level, View
 from tracker.landmarks.aam.warp import MODEL_PX, Mesh, soften
+from tracker.landmarks.byte_rows import in_bytes
 from training.aam_shape import lay_mesh, train_shape_model
 from training.augment.chance import Chance
 from training.corpus import Corpus, Mixture
@@ -89,9 +90,7 @@ def _train_level(
     descent = steepest_descent(model, mesh, mean.reshape(BANDS, side, side))[:, :, used]
     descent = descent.reshape(len(descent), -1)
     descent -= descent @ bases.T @ bases
-    rows = np.vstack([descent, bases])
-    scales = np.abs(rows).max(1) / 127
-    quantised = np.round(rows / scales[:, None]).astype(np.int8)
+    quantised, scales = in_bytes(np.vstack([descent, bases]))
     appearance = AppearanceModel(
         used, mean[:, used].ravel(), quantised, scales, descent @ descent.T, np.array(np.inf)
     )

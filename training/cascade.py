@@ -6,6 +6,7 @@ from tqdm import trange
 from tracker.imaging.kernel import kernel
 from tracker.imaging.network import Network
 from tracker.imaging.points import POINT_COUNT, Doubles, Floats, Shape, as_pairs
+from tracker.landmarks.byte_rows import in_bytes
 from tracker.landmarks.sdm.cascade import CELL_PX, Cascade, stage_inputs, take_step
 from tracker.landmarks.sdm.face_crop import FACE_PX
 from tracker.landmarks.sdm.features import DESCRIPTOR_LENGTH, describe, orientation_maps
@@ -65,9 +66,11 @@ def _learn_stage(
     centred *= visibility[..., None].astype(np.float32)
     reductions = _reductions(centred, targets - targets.mean(0))
     samples = zip(descriptors, shapes, visibility, strict=True)
-    inputs = np.array([_stage_inputs(d, centres, reductions, s, v) for d, s, v in samples])
+    rounded = in_bytes(reductions)
+    inputs = np.array([_stage_inputs(d, centres, *rounded, s, v) for d, s, v in samples])
     directions = ridge(inputs, targets, _RIDGE / 2)
-    moved = np.array([_take_step(s, directions, i) for s, i in zip(shapes, inputs, strict=True)])
+    rounded = in_bytes(directions)
+    moved = np.array([_take_step(s, *rounded, i) for s, i in zip(shapes, inputs, strict=True)])
     return centres, reductions, directions, moved
 
 

@@ -11,7 +11,6 @@ from tracker.detection.detections import Detection, detect
 from tracker.imaging.crops import Crop, cut
 from tracker.imaging.network import Network
 from tracker.imaging.points import Pixels
-from tracker.imaging.shrinking import shrunk
 
 # Tiles overlap by twice this, so that a face on a seam is whole in one of them.
 _MARGIN_PX = 12
@@ -66,9 +65,9 @@ class Tile(NamedTuple):
 
     def thumbnail(self, frame: Pixels) -> Pixels:
         """A picture of the tile so coarse that the smallest face covers a few of its pixels."""
-        left, top = max(round(self.origin.real), 0), max(round(self.origin.imag), 0)
-        right, bottom = left + round(self.step * self.width), top + round(self.step * self.height)
-        return shrunk(frame[top:bottom, left:right], math.ceil(_THUMBNAIL_STEP * self.step / 2))
+        block = 2 * math.ceil(_THUMBNAIL_STEP * self.step / 2)
+        columns, rows = (math.ceil(self.step * side / block) for side in (self.width, self.height))
+        return cut(frame, self.origin, complex(block), columns, rows).pixels
 
 
 type Levels = Sequence[Sequence[Tile]]

@@ -18,8 +18,8 @@ from tracker.detection.pyramid import (
     turned_levels,
     whole_search,
 )
+from tracker.imaging.crops import cut
 from tracker.imaging.points import Pixels
-from tracker.imaging.shrinking import shrunk
 
 # Faces from this share of the frame's shorter side are large.
 _LARGE_SHARE = 0.11
@@ -57,6 +57,9 @@ class Schedule:
         self._large_px = max(_LARGE_SHARE * min(width, height), min_face_px)
         self._sweeps: dict[tuple[float, complex, float], _Sweep] = {}
         self._thumbnail: Pixels | None = None
+        block = 2 * math.ceil(max(width, height) / _THUMBNAIL_PX / 2)
+        blocks = max(width // block, 1), max(height // block, 1)
+        self._thumbnail_grid = block / 4 * (1 + 1j), complex(block), *blocks
         self._is_new = True
         self.is_cut = True
         """Whether this frame may be of another shot than the last."""
@@ -67,8 +70,7 @@ class Schedule:
 
     def begin(self, frame: Pixels, moment: Moment) -> float:
         """Call it once on every frame. Returns how far it shows the last one's scene, up to 1."""
-        stride = math.ceil(max(self._frame_size) / _THUMBNAIL_PX / 2)
-        before, now = self._thumbnail, shrunk(frame, stride)
+        before, now = self._thumbnail, cut(frame, *self._thumbnail_grid).pixels
         self._thumbnail, self.is_cut = now, True
         if before is None or moment.is_seek:
             # With nothing to compare, as after a restore, the stream is taken to go on.
@@ -150,4 +152,5 @@ def _by_level(tiles: list[Tile]) -> Sequence[Sequence[Tile]]:
     def level(tile: Tile) -> tuple[bool, float, float, float]:
         return tile.is_unusual, -tile.step, tile.up.real, tile.up.imag
 
-    return [list(same) for _, same in groupby(sorted(dict.fromkeys(tiles), key=level), level)]
+    ordered = sorted(dict.fromkeys(tiles), key=level)
+    return [list(same) for _, same in groupby(ordered, level)] if tiles else []

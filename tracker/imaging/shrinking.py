@@ -1,50 +1,48 @@
 """From a part of a frame to a smaller grey picture, in one pass over its memory."""
 
-import numba
 import numpy as np
 
-from tracker.imaging.kernel import kernel_for, subroutine
+from tracker.imaging.kernel import subroutine
 from tracker.imaging.points import Pixels
 
-# Callers' frames may be read-only, or views with any strides.
-_ANY_FRAME = numba.types.Array(numba.uint8, 3, "A", readonly=True)
 
-
-def shrunk(region: Pixels, stride: int) -> Pixels:
+@subroutine
+def shrunk(frame: Pixels, left: int, top: int, columns: int, rows: int, stride: int) -> Pixels:
     """Each pixel is the mean of four, `stride` apart, of a block twice that wide. Four are enough
-    however large the block. With a stride of 0 the size is kept."""
-    if region.ndim == 2:
-        return _shrunk(region[..., None], stride) if stride else region
-    return _shrunk(region, stride)
-
-
-@kernel_for(_ANY_FRAME, numba.int64)
-def _shrunk(region: Pixels, stride: int) -> Pixels:
-    height, width, channels = region.shape
-    block = max(2 * stride, 1)
-    small = np.empty((max(height // block, 1), max(width // block, 1)), np.uint8)
-    across, down = min(stride, width - 1), min(stride, height - 1)
-    for y in range(len(small)):
-        upper = np.ascontiguousarray(region[block * y]).ravel()
-        lower = np.ascontiguousarray(region[block * y + down]).ravel()
-        row = small[y]
+    however large the block. A stride of 0 keeps the size."""
+    (_, width, channels), block = frame.shape, max(2 * stride, 1)
+    # Sampling reads past the end of a picture that is one pixel wide or high.
+    small = np.empty((rows + 2, columns), np.uint8)[:rows]
+    # Asking a row for its layout takes longer than reading it, so a packed frame is asked once.
+    packed = np.ascontiguousarray(frame[: len(frame) * frame.flags.c_contiguous]).ravel()
+    for y in range(rows):
+        at, row, right = top + block * y, small[y], left + block * columns
+        if len(packed):
+            upper = packed[(at * width + left) * channels :]
+            lower = upper[stride * width * channels :]
+        else:
+            upper = np.ascontiguousarray(frame[at, left:right]).ravel()
+            lower = np.ascontiguousarray(frame[at + stride, left:right]).ravel()
         # With constant steps, the common cases become vector code.
-        if channels == 1 and across == 1:
-            for x in range(len(row)):
+        if channels == 1 and stride == 0:
+            for x in range(columns):
+                row[x] = upper[x]
+        elif channels == 1 and stride == 1:
+            for x in range(columns):
                 row[x] = _mean(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
         elif channels == 1:
-            for x in range(len(row)):
-                a, b = np.uint64(block * x), np.uint64(block * x + across)
+            for x in range(columns):
+                a, b = np.uint64(block * x), np.uint64(block * x + stride)
                 row[x] = _mean(upper[a], upper[b], lower[a], lower[b])
-        elif across == 0:
-            for x in range(len(row)):
+        elif stride == 0:
+            for x in range(columns):
                 row[x] = _grey(upper, 3 * x)
-        elif across == 1:
-            for x in range(len(row)):
+        elif stride == 1:
+            for x in range(columns):
                 row[x] = _mean_grey(upper, lower, 6 * x, 6 * x + 3)
         else:
-            for x in range(len(row)):
-                row[x] = _mean_grey(upper, lower, 3 * block * x, 3 * (block * x + across))
+            for x in range(columns):
+                row[x] = _mean_grey(upper, lower, 3 * block * x, 3 * (block * x + stride))
     return small
 
 

@@ -4,22 +4,24 @@ import math
 
 import numpy as np
 
-from tracker.imaging.kernel import short_kernel
+from tracker.imaging.kernel import kernel, short_kernel
 from tracker.imaging.points import (
     LOWER_EDGES,
     MOUTH,
     POINT_COUNT,
     UPPER_EDGES,
     Doubles,
+    Floats,
+    Pixels,
     Shape,
 )
-from tracker.landmarks.aam.appearance import AppearanceTerm
-from tracker.landmarks.aam.constraints import KnownPointsTerm
-from tracker.landmarks.aam.fitter import Term, fit, look
-from tracker.landmarks.aam.shape_model import similarity_between
-from tracker.landmarks.aam.temporal import FittedFrame
+from tracker.landmarks.aam.appearance import AppearanceModel, add_appearance
+from tracker.landmarks.aam.constraints import add_springs
+from tracker.landmarks.aam.fitter import Guess, look, solve
+from tracker.landmarks.aam.shape_model import ShapeModel, displace, similarity_between
+from tracker.landmarks.aam.temporal import FittedFrame, add_patches, patch_centres
 from tracker.landmarks.aam.views import View
-from tracker.landmarks.aam.warp import soften
+from tracker.landmarks.aam.warp import Mesh, blur, soften, warp
 from tracker.landmarks.alignment import Fit
 from tracker.landmarks.sdm.face_crop import FACE_PX
 from tracker.landmarks.switches import Switches
@@ -50,29 +52,50 @@ class AamRefiner:
 
     def refine(self, found: Fit, shape: Shape) -> Shape:
         """`shape`, which the earlier stages measured on the fit's crop, glued to the skin."""
-        model, (mesh, _), _ = self._views[found.view]
-        image, measured = soften(found.crop.pixels), found.crop.from_frame(shape)
+        view, crop, switches = self._views[found.view], found.crop, self._switches
+        (mesh, appearance), measured = view.fine, crop.from_frame(shape)
         if self._last is None:
-            guess = look(model, mesh, image, measured)
+            guess = look(view.shape, mesh, soften(crop.pixels), measured)
         else:
             last, last_measured = self._last
             error_px = math.exp(found.features.log_expected_error) * FACE_PX
             start, holds = _start_and_holds(last.guess.shape, last_measured, measured, error_px)
-            terms = [KnownPointsTerm(measured, holds), *self._image_terms(found, last)]
-            # The start is within a fraction of a pixel, so one step is enough.
-            guess = fit(model, mesh, look(model, mesh, image, start), terms, iterations=1)
-        self._last = FittedFrame(mesh, guess), measured
-        return found.crop.to_frame(guess.shape)
-
-    def _image_terms(self, found: Fit, last: FittedFrame) -> list[Term]:
-        view, terms = self._views[found.view], list[Term]()
-        if self._switches.temporal_matching:
-            terms.append(last.term(view, found.visibility))
-        if self._switches.appearance:
+            seen = found.visibility if switches.temporal_matching else np.zeros(POINT_COUNT)
             # The appearance model knows no occluders.
-            weight = _APPEARANCE_WEIGHT * found.features.visible_share**4
-            terms.append(AppearanceTerm(view.fine.appearance, weight))
-        return terms
+            weight = switches.appearance * _APPEARANCE_WEIGHT * found.features.visible_share**4
+            terms = measured, holds, last.warped_by(view), seen, appearance, weight
+            guess = Guess(*_glue(view.shape, mesh, crop.pixels, start, *terms))
+        self._last = FittedFrame(mesh, guess), measured
+        return crop.to_frame(guess.shape)
+
+
+@kernel
+def _glue(
+    model: ShapeModel,
+    mesh: Mesh,
+    crop: Pixels,
+    start: Shape,
+    measured: Shape,
+    holds: Doubles,
+    previous: Floats,
+    visibility: Doubles,
+    appearance: AppearanceModel,
+    appearance_weight: float,
+) -> tuple[Shape, complex, Pixels, Floats]:
+    """One step of `fit`, which is enough from a start within a fraction of a pixel. Every tracked
+    face takes it on every frame, so it is one kernel: each return to Python holds up the others."""
+    (mean, bases, _, _), (vertices, shares, outside, landmarks) = model, mesh
+    image, axis, unknowns = blur(crop), similarity_between(mean, start)[1], bases.shape[1]
+    warped = warp(vertices, shares, outside, image, start, axis)
+    gradient, hessian = np.zeros(unknowns), np.zeros((unknowns, unknowns))
+    slopes, curvatures = np.zeros(len(start), np.complex128), np.zeros((len(start), 3))
+    add_springs(slopes, curvatures, start, axis, measured, holds)
+    centres = patch_centres(previous, outside, landmarks)
+    add_patches(slopes, curvatures, vertices, shares, previous, warped, centres, visibility)
+    add_appearance(gradient, hessian, warped, appearance, appearance_weight)
+    shape = displace(start, axis, bases, solve(bases, gradient, hessian, slopes, curvatures))
+    axis = similarity_between(mean, shape)[1]
+    return shape, axis, image, warp(vertices, shares, outside, image, shape, axis)
 
 
 @short_kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.imaging.bilinear import sample_at
+from tracker.imaging.bilinear import sample_grid
 from tracker.imaging.expression_names import EXPRESSIONS, MIRRORED_EXPRESSIONS
 from tracker.imaging.kernel import short_kernel
 from tracker.imaging.network import Network
@@ -125,21 +125,19 @@ def cut_squares(
     anchors: Indices,
 ) -> tuple[Floats, Shape]:
     """A region's squares, sampled bilinearly from the face's crop, and their centres there."""
-    xs, ys = np.empty((2, len(anchors), side_px, side_px), np.float32)
-    centres = np.full(len(anchors), 1j * drop_faces * axis)
-    step = axis * side_faces / side_px
+    squares = np.empty((len(anchors), side_px, side_px), np.float32)
+    centres, step = np.empty(len(anchors), np.complex128), axis * side_faces / side_px
     for index in range(len(anchors)):
+        centres[index] = 1j * drop_faces * axis
         for anchor in anchors[index]:
             centres[index] += shape[anchor] / anchors.shape[1]
-        across = np.complex64(-step if index else step)
-        for row in range(side_px):
-            start = np.complex64(
-                centres[index] + 1j * step * row - (across + 1j * step) * (side_px - 1) / 2
-            )
-            for column in range(side_px):
-                xs[index, row, column] = start.real + across.real * np.float32(np.int32(column))
-                ys[index, row, column] = start.imag + across.imag * np.float32(np.int32(column))
-    return sample_at(crop, xs.ravel(), ys.ravel()).reshape(xs.shape), centres
+        across, down = -step if index else step, 1j * step
+        first = centres[index] - (across + down) * (side_px - 1) / 2
+        samples = sample_grid(crop, first, across, down, side_px, side_px)
+        square = squares[index].ravel()
+        for at in range(len(samples)):
+            square[at] = samples[at]
+    return squares, centres
 
 
 @short_kernel

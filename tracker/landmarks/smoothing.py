@@ -28,6 +28,9 @@ _MOVING_PARTS = np.array(
     [{"bro": (1, 1), "eye": (3, 4)}.get(name[:3], (5, 5)) for name in EXPRESSIONS]
 )
 
+# A reading's shape, rotation, pupils and expression.
+type _Parts = tuple[Shape, Doubles, Shape, Doubles]
+
 
 def steady(
     shown: Reading,
@@ -42,18 +45,27 @@ def steady(
         return measured
     # At first it takes the mean of all readings so far, so that the first one's noise soon goes.
     least_gain = 1 - math.exp(-elapsed_ms / min(_SETTLING_MS * strength, age_ms + elapsed_ms + 1))
-    shape, gains = _smooth(shown.shape, measured.shape, size * strength, least_gain)
-    turn = similarity_between(shown.shape[RIGID], shape[RIGID])[1]
-    rotation = _smooth_rotation(
-        rolled(shown.rotation, turn), measured.rotation, strength, least_gain
-    )
-    pupils = _smooth_pupils(
-        shown.shape, shown.pupils, shape, measured.pupils, size * strength, least_gain
-    )
-    expression = _smooth_expression(
-        shown.expression, measured.expression, gains, strength, least_gain
-    )
+    before = shown.shape, shown.rotation, shown.pupils, shown.expression
+    now = measured.shape, measured.rotation, measured.pupils, measured.expression
+    shape, rotation, pupils, expression = _smooth_all(before, now, size, strength, least_gain)
     return Reading(shape, measured.visibility, rotation, pupils, expression)
+
+
+@short_kernel
+def _smooth_all(
+    shown: _Parts, measured: _Parts, size: float, strength: float, least: float
+) -> _Parts:
+    shape, gains = _smooth(shown[0], measured[0], size * strength, least)
+    rigid_before, rigid = np.empty(len(RIGID), np.complex128), np.empty(len(RIGID), np.complex128)
+    for index, point in enumerate(RIGID):
+        rigid_before[index], rigid[index] = shown[0][point], shape[point]
+    carried = rolled(shown[1], similarity_between(rigid_before, rigid)[1])
+    return (
+        shape,
+        _smooth_rotation(carried, measured[1], strength, least),
+        _smooth_pupils(shown[0], shown[2], shape, measured[2], size * strength, least),
+        _smooth_expression(shown[3], measured[3], gains, strength, least),
+    )
 
 
 @subroutine
@@ -61,7 +73,7 @@ def _gain(squared_change: float, noise: float, least: float) -> float:
     return least + (1 - least) * squared_change**2 / (squared_change**2 + noise**4)
 
 
-@short_kernel
+@subroutine
 def _smooth(
     shown: Shape, measured: Shape, noise_scale: float, least_gain: float
 ) -> tuple[Shape, Doubles]:
@@ -85,7 +97,7 @@ def _smooth(
     return smoothed, gains
 
 
-@short_kernel
+@subroutine
 def _smooth_rotation(shown: Doubles, measured: Doubles, strength: float, least: float) -> Doubles:
     squared_angle, blend = 0.0, np.empty((3, 3))
     for entry in range(9):
@@ -96,7 +108,7 @@ def _smooth_rotation(shown: Doubles, measured: Doubles, strength: float, least: 
     return nearest_rotation(blend)
 
 
-@short_kernel
+@subroutine
 def _smooth_pupils(
     shown_shape: Shape,
     shown: Shape,
@@ -117,7 +129,7 @@ def _smooth_pupils(
     return carried
 
 
-@short_kernel
+@subroutine
 def _smooth_expression(
     shown: Doubles, measured: Doubles, part_gains: Doubles, strength: float, least: float
 ) -> Doubles:

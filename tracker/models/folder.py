@@ -20,7 +20,7 @@ from tracker.imaging.network import Network
 from tracker.imaging.points import Indices
 from tracker.landmarks.aam.views import YAW_RANGES, View
 from tracker.landmarks.confidence import ConfidenceModel
-from tracker.landmarks.sdm.cascade import Cascade
+from tracker.landmarks.sdm.cascade import Cascade, Descent
 from tracker.models.migration import FirstStageOfFormat1
 from tracker.models.weights import AssociationWeights
 
@@ -47,7 +47,7 @@ class Models:
 
     detector: Network
     first_stage: Network
-    cascade: Cascade
+    cascade: Descent
     head: Head
     confidence: ConfidenceModel
     views: tuple[View, ...]
@@ -96,7 +96,7 @@ def assemble(files: dict[str, bytes]) -> Models:
     return Models(
         Network(files["detector.onnx"]),
         Network(files["first_stage.onnx"]),
-        decode(Cascade, files["cascade.npz"]),
+        Descent.of(decode(Cascade, files["cascade.npz"])),
         decode(Head, files["head.npz"]),
         decode(ConfidenceModel, files["judge.npz"]),
         tuple(decode(View, files[name]) for name in VIEW_FILES),

@@ -35,11 +35,19 @@ class AppearanceTerm(NamedTuple):
     weight: float
 
     def add_to(self, equations: NormalEquations, guess: Guess) -> None:
-        model, unknowns = self.model, len(equations.gradient)
-        rows, weight = model.rows[:unknowns], self.weight / len(model.mean)
-        products, _ = _products(guess.warped, model.used, model.mean, rows, model.row_scales)
-        equations.gradient[:] += weight * products
-        equations.hessian[:] += weight * model.hessian
+        add_appearance(equations.gradient, equations.hessian, guess.warped, *self)
+
+
+@kernel
+def add_appearance(
+    gradient: Doubles, hessian: Doubles, warped: Floats, model: AppearanceModel, weight: float
+) -> None:
+    rows, weight = model.rows[: len(gradient)], weight / len(model.mean)
+    products, _ = _products(warped, model.used, model.mean, rows, model.row_scales)
+    for row in range(len(gradient)):
+        gradient[row] += weight * products[row]
+        for column in range(len(gradient)):
+            hessian[row, column] += weight * model.hessian[row, column]
 
 
 def reconstruction_error(model: AppearanceModel, warped: Floats) -> float:

@@ -15,8 +15,7 @@ class KnownPointsTerm(NamedTuple):
     weights: Doubles
 
     def add_to(self, equations: NormalEquations, guess: Guess) -> None:
-        offsets = (guess.shape - self.targets) * (1 / guess.axis)
-        _add_springs(equations.slopes, equations.curvatures, offsets, self.weights)
+        add_springs(equations.slopes, equations.curvatures, guess.shape, guess.axis, *self)
 
 
 class ShapePriorTerm(NamedTuple):
@@ -31,8 +30,16 @@ class ShapePriorTerm(NamedTuple):
 
 
 @short_kernel
-def _add_springs(slopes: Shape, curvatures: Doubles, offsets: Shape, weights: Doubles) -> None:
+def add_springs(
+    slopes: Shape,
+    curvatures: Doubles,
+    shape: Shape,
+    axis: complex,
+    targets: Shape,
+    weights: Doubles,
+) -> None:
+    inverse = 1 / axis
     for point in range(len(slopes)):
-        slopes[point] += weights[point] * offsets[point]
+        slopes[point] += weights[point] * (shape[point] - targets[point]) * inverse
         curvatures[point, 0] += weights[point]
         curvatures[point, 2] += weights[point]

@@ -43,7 +43,7 @@ class Term(Protocol):
 
 def look(model: ShapeModel, mesh: Mesh, image: Pixels, shape: Shape) -> Guess:
     axis = similarity_between(model.mean, shape)[1]
-    return Guess(shape, axis, image, warp(mesh, image, shape, axis))
+    return Guess(shape, axis, image, warp(*mesh[:3], image, shape, axis))
 
 
 def fit(
@@ -73,17 +73,20 @@ def solve(
     for point in range(len(slopes)):
         xs, ys = bases[2 * point], bases[2 * point + 1]
         xx, xy, yy = curvatures[point, 0], curvatures[point, 1], curvatures[point, 2]
+        if xx == yy == 0:  # no term has a word on this point
+            continue
         for row in range(unknowns):
             gradient[row] += xs[row] * slopes[point].real + ys[row] * slopes[point].imag
             by_x, by_y = xx * xs[row] + xy * ys[row], xy * xs[row] + yy * ys[row]
             for column in range(unknowns):
                 hessian[row, column] += by_x * xs[column] + by_y * ys[column]
-    return -_solve_positive(hessian, gradient)
+    return _solve_positive(hessian, gradient)
 
 
 @subroutine
 def _solve_positive(matrix: Doubles, vector: Doubles) -> Doubles:
-    """Cholesky's method in place. numba's own needs SciPy, which nothing else at run time does."""
+    """The x of matrix x + vector = 0, by Cholesky's method in place. numba's own needs SciPy, which
+    nothing else at run time does."""
     size = len(vector)
     for row in range(size):
         for column in range(row + 1):
@@ -95,8 +98,8 @@ def _solve_positive(matrix: Doubles, vector: Doubles) -> Doubles:
             else:
                 matrix[row, row] = np.sqrt(max(rest, 1e-9))
         for index in range(row):
-            vector[row] -= matrix[row, index] * vector[index]
-        vector[row] /= matrix[row, row]
+            vector[row] += matrix[row, index] * vector[index]
+        vector[row] /= -matrix[row, row]
     for row in range(size - 1, -1, -1):
         vector[row] /= matrix[row, row]
         for index in range(row):

@@ -32,7 +32,7 @@ class TemporalTerm(NamedTuple):
     """w_t, for the pixels about each landmark."""
 
     def add_to(self, equations: NormalEquations, guess: Guess) -> None:
-        _add_patches(
+        add_patches(
             equations.slopes,
             equations.curvatures,
             self.mesh.vertices,
@@ -58,12 +58,12 @@ class FittedFrame(NamedTuple):
 
     def term(self, view: View, point_weights: Doubles) -> TemporalTerm:
         mesh, previous = view.fine.mesh, self.warped_by(view)
-        centres = _patch_centres(previous, mesh.outside, mesh.landmarks)
+        centres = patch_centres(previous, mesh.outside, mesh.landmarks)
         return TemporalTerm(mesh, previous, centres, point_weights)
 
 
 @short_kernel
-def _patch_centres(warped: Floats, outside: Floats, landmarks: Indices) -> Indices:
+def patch_centres(warped: Floats, outside: Floats, landmarks: Indices) -> Indices:
     corners = strongest_corners(warped, _CORNER_CELL_PX)
     centres, count = np.empty((len(corners) + len(_SEMANTIC_POINTS), 2), np.int64), 0
     for index in range(len(centres)):
@@ -99,7 +99,7 @@ def patch_gains(previous: Floats, current: Floats, x: int, y: int) -> tuple[floa
 
 
 @kernel
-def _add_patches(
+def add_patches(
     slopes: Shape,
     curvatures: Doubles,
     vertices: Pixels,

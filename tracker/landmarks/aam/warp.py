@@ -29,12 +29,12 @@ def soften(crop: Pixels, *, coarse: bool = False) -> Pixels:
     """A face crop has more pixels than a model frame. Unblurred it would alias, and the
     templates' gradients would understate how fast it changes, so that steps overshoot."""
     for _ in range(_COARSE_BLURS if coarse else 1):
-        crop = _blur(crop)
+        crop = blur(crop)
     return crop
 
 
 @short_kernel
-def _blur(image: Pixels) -> Pixels:
+def blur(image: Pixels) -> Pixels:
     """By 1-2-1 both ways, with the edges mirrored."""
     height, width = image.shape
     blurred, sums = np.empty_like(image), np.empty(width + 2, np.uint16)
@@ -48,15 +48,11 @@ def _blur(image: Pixels) -> Pixels:
     return blurred
 
 
-def warp(mesh: Mesh, image: Pixels, shape: Shape, axis: complex) -> Floats:
-    """I(W(x; p)) for every pixel x. `axis` takes model pixels to the image's."""
-    return _warp(mesh.vertices, mesh.weights, mesh.outside, image, shape, axis)
-
-
 @kernel
-def _warp(
+def warp(
     vertices: Pixels, weights: Floats, outside: Floats, image: Pixels, shape: Shape, axis: complex
 ) -> Floats:
+    """I(W(x; p)) for every pixel x of a mesh. `axis` takes model pixels to the image's."""
     count, corners, shares = len(vertices) ** 2, vertices.ravel(), weights.ravel()
     xs, ys, beyond = np.empty(count, np.float32), np.empty(count, np.float32), outside.ravel()
     points, turn = shape.astype(np.complex64), np.complex64(axis)
@@ -78,8 +74,8 @@ def locate(shape: Shape, triangles: Indices, point: complex) -> tuple[int, float
         corner = shape[triangles[index, 0]]
         first, second = shape[triangles[index, 1]] - corner, shape[triangles[index, 2]] - corner
         area = (first.conjugate() * second).imag
-        u = ((point - corner).conjugate() * second).imag / area
-        v = (first.conjugate() * (point - corner)).imag / area
-        if u >= 0 and v >= 0 and u + v <= 1:
-            return index, u, v
+        u = ((point - corner).conjugate() * second).imag
+        v = (first.conjugate() * (point - corner)).imag
+        if u * area >= 0 and v * area >= 0 and abs(u + v) < abs(area):
+            return index, u / area, v / area
     return -1, 0.0, 0.0
