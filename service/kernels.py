@@ -8,8 +8,10 @@ from contextlib import suppress
 
 from numba.core.event import Event, Listener, install_listener
 
+from service.cpus import usable_cpus
 from tracker import Models, warm_up
 from tracker.imaging.kernel import can_cache
+from tracker.warm_up import MOST_SHARES
 
 logger = logging.getLogger(__name__)
 
@@ -24,14 +26,18 @@ def load_kernels(models: Models) -> None:
         warm_up(models)
         return
     logger.info("compiling the tracker; only the first start does this")
-    for child in [_compile(step) for step in ("warm_up", "warm_up_last_steps")]:
+    shares = min(usable_cpus(), MOST_SHARES)
+    for child in [_compile(share, shares) for share in range(shares)]:
         child.wait()
     warm_up(models)
 
 
-def _compile(step: str) -> subprocess.Popen[bytes]:
+def _compile(share: int, shares: int) -> subprocess.Popen[bytes]:
     # Without the garbage collector, compiling takes a sixth less time.
-    program = f"import gc; from tracker.warm_up import {step}; gc.disable(); {step}()"
+    program = (
+        "import gc; gc.disable(); from tracker.warm_up import warm_up_share; "
+        f"warm_up_share({share}, {shares})"
+    )
     return subprocess.Popen(
         [sys.executable, "-P", "-c", program],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
