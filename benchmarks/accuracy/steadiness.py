@@ -8,7 +8,8 @@ from benchmarks.datasets import Photo, face_on
 from benchmarks.filming import FRAME_MS, MIDDLE, Camera, Staged
 from benchmarks.tables import Row, Table
 from benchmarks.variants import MakeTracker
-from tracker import Face
+from tracker import Face, Tracker
+from tracker.imaging.placement import box_around
 from tracker.imaging.points import Shape, as_shape
 
 _FRAMES, _SETTLING_FRAMES = 60, 10
@@ -26,6 +27,9 @@ def _film(
 ) -> dict[str, Row]:
     """The figures of each tracker that never lost the face."""
     trackers = {name: make() for name, make in makers.items()}
+    for tracker in trackers.values():
+        if isinstance(tracker, Tracker):  # a photo may show others beside its labelled face
+            tracker.follow(box_around(_swayed(photo, 0).truth))
     takes: dict[str, list[tuple[Staged, Face]]] = {name: [] for name in makers}
     for index in range(_FRAMES):
         staged = _swayed(photo, index * moves)

@@ -119,6 +119,14 @@ def test_ids_stay_as_one_leaves_and_one_hides(astronaut, hopper):
     assert id_on(result, left) == 1
 
 
+def test_a_newcomer_beside_another_does_not_wait_for_one_who_left_far_away(astronaut, hopper):
+    tracker, stays = Tracker(Options(3)), head(astronaut, 150, 60)
+    for heads in [(stays, head(astronaut, -250 - 120j, 40))] * 10 + [(stays,)] * 10:
+        tracker.update(picture_of(*heads))
+    newcomer = head(hopper, 222, 60)
+    assert id_on([tracker.update(picture_of(stays, newcomer)) for _ in range(4)][-1], newcomer) == 3
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_ids_stay_with_people_who_cross(astronaut, hopper, seed):
     pair = (astronaut, hopper) if seed % 2 else (hopper, astronaut)

@@ -144,8 +144,8 @@ class Schedule:
 
 
 def _difference(first: Pixels, second: Pixels) -> float:
-    """1 is the least that a cut makes."""
-    return cv2.norm(first, second, cv2.NORM_L1) / (_CUT_LEVELS * first.size)
+    """1 is the least that a cut makes. OpenCV would hand over the GIL for these few pixels."""
+    return int(np.abs(np.subtract(first, second, dtype=int)).sum()) / (_CUT_LEVELS * first.size)
 
 
 def _by_level(tiles: list[Tile]) -> Sequence[Sequence[Tile]]:

@@ -23,9 +23,10 @@ _CHECK_MS = 250.0
 # a face that the caller chose is searched until the track ends.
 _WATCHED_MS = 1500.0
 _MOST_UNREPORTED = 64
-# A head within this many sizes of another is partly hidden by it, and looks like both. While an
-# id is missing, such a head waits up to this long for a clear look before it gets a new one.
-_CROWDED, _CROWDED_MS = 1.3, 1500.0
+# A head within this many sizes of another is partly hidden by it, and looks like both. If an
+# id went missing within reach, such a head waits up to this long for a clear look before it gets
+# a new one.
+_CROWDED, _HIDING_REACH, _CROWDED_MS = 1.3, 3.0, 1500.0
 # A track with no id gives its face up to a missing one that costs less than this.
 _GIVING_WAY = -1.0
 # A box begins to coast from the first of these logits of a head, and goes on down to the second.
@@ -73,16 +74,17 @@ class TrackSet:
         ]
         # After a seek no box follows on from the last frame, so only a face will do.
         proposals = {t: head for t in watched if not moment.is_seek and (head := t.propose(step))}
-        # A face that will take a place if it stays is watched too.
+        # A face that will get a place if it stays is watched too.
+        room = max_faces - len(evidence)
         watched += [
             track
             for track in seekers
-            if not track.id and any(places.outranks(track, held, math.inf) for held in evidence)
+            if not track.id
+            and (room > 0 or any(places.outranks(track, held, math.inf) for held in evidence))
         ]
         for track in watched:
             seen += observer.in_gate(track.motion, proposals.get(track), taken)
         if admits:
-            room = max_faces - len(evidence)
             seen += newcomers.search(observer, schedule, taken, list(evidence), seekers, room)
         seen = [
             o for o in seen if o.fit or (not moment.is_seek and o.head_logit > _KEEP_HEAD_LOGIT)
@@ -206,8 +208,9 @@ class TrackSet:
         absent = [track for track in self.tracks if track.id and track not in present]
         reserved = [t for t in absent if places.is_reserved(t, now_ms - t.reported_ms, is_cut)]
         for track in sorted((t for t in present if not t.is_reported), key=places.by_claim):
-            may_be_absent = absent and not track.id and now_ms - track.first_seen_ms < _CROWDED_MS
-            if may_be_absent and _is_crowded(matches[track].head, track, placed):
+            head, is_new = matches[track].head, now_ms - track.first_seen_ms < _CROWDED_MS
+            may_be_absent = any(head.distance(t.motion.head) < _HIDING_REACH for t in absent)
+            if is_new and not track.id and may_be_absent and _is_crowded(head, track, placed):
                 continue
             if len(placed) + sum(not 0 < track.id < t.id for t in reserved) < max_faces:
                 placed.append(track)
