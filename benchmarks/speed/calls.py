@@ -58,8 +58,8 @@ def stills(ours: Side, yunet: Side, face_mesh: Side, paths: Sequence[Path]) -> T
     pictures = [read_clip(path, 1)[0] for path in paths]
     return {
         "480p": row(yunet, "480p", 3),
-        "1080p": row(yunet, "1080p", 3),
-        "12 megapixels": row(yunet, "12 megapixels", 2),
+        "1080p": row(yunet, "1080p", 5),
+        "12 megapixels": row(yunet, "12 megapixels", 3),
         "1080p, faces from 135 px, beside Face Mesh": row(face_mesh, "1080p", 3, min_face_px=135),
     }
 
@@ -69,8 +69,8 @@ def threads(sides: Pair, frames: Sequence[Image]) -> Table:
         one, two = (side.call(replace(job, threads=count)).wall_ms for count in (1, 2))
         return one / two
 
-    with _job(Scene(frames), steps=3 * _STEPS) as job:
-        ours, peers = np.median([[gain(side) for side in sides] for _ in range(3)], axis=0)
+    with _job(Scene(frames), steps=2 * _STEPS) as job:
+        ours, peers = np.median([[gain(side) for side in sides] for _ in range(9)], axis=0)
     return {"frames a second, two threads over one": {OURS: ours, PEER: peers}}
 
 
@@ -84,7 +84,7 @@ def _clip(path: Path) -> Scene:
     return Scene(read_clip(path, _MAX_CLIP_FRAMES), min(16, max(1, *_face_counts(path))))
 
 
-def _compare_calls(sides: Pair, scene: Scene, rounds: int = 3, **changes: Any) -> Row:
+def _compare_calls(sides: Pair, scene: Scene, rounds: int = 5, **changes: Any) -> Row:
     with _job(scene, **changes) as job:
         return compare(sides, lambda side: side.call(job), rounds)
 

@@ -19,7 +19,7 @@ from benchmarks.tables import OURS, PEER, Row, Table
 
 
 def each(ours: Side, face_mesh: Side, landmarker: Side, frames: Sequence[Image]) -> Table:
-    def row(measure: Callable[[Side], Cost], rounds: int = 2, peer: Side = face_mesh) -> Row:
+    def row(measure: Callable[[Side], Cost], rounds: int = 3, peer: Side = face_mesh) -> Row:
         return compare((ours, peer), measure, rounds)
 
     small, large = at_size(frames, "480p").frames, at_size(frames[:40], "1080p").frames
@@ -29,10 +29,8 @@ def each(ours: Side, face_mesh: Side, landmarker: Side, frames: Sequence[Image])
         video = Path(folder, "clip.mp4")
         write_clip(video, [*small, *reversed(small)] * 3)
         return {
-            "HTTP, 480p JPEG": row(partial(post, bodies=jpegs, steps=400), 3),
-            "HTTP, 480p JPEG, 100 sessions": row(
-                partial(post, bodies=jpegs, steps=16, count=100), 1
-            ),
+            "HTTP, 480p JPEG": row(partial(post, bodies=jpegs, steps=400), 5),
+            "HTTP, 480p JPEG, 100 sessions": row(partial(post, bodies=jpegs, steps=16, count=100)),
             "HTTP, 480p JPEG, mesh and expressions": row(
                 partial(post, bodies=jpegs, steps=200, details=True), peer=landmarker
             ),
@@ -40,10 +38,10 @@ def each(ours: Side, face_mesh: Side, landmarker: Side, frames: Sequence[Image])
             "HTTP, 480p raw": row(partial(post_raw, frames=small, steps=400)),
             "HTTP, 1080p raw": row(partial(post_raw, frames=large, steps=100)),
             "WebSocket, 480p JPEG": row(partial(stream, bodies=jpegs, steps=400)),
-            "WebRTC, 480p VP8": row(partial(publish, clip=vp8), 1),
-            "WebRTC, 1080p H.264": row(partial(publish, clip=h264), 1),
+            "WebRTC, 480p VP8": row(partial(publish, clip=vp8)),
+            "WebRTC, 1080p H.264": row(partial(publish, clip=h264)),
             "Uploaded video, 480p H.264": row(partial(upload, video=video.read_bytes())),
-            "`steadyface track`, 480p H.264": row(partial(_track, video=video), 1),
+            "`steadyface track`, 480p H.264": row(partial(_track, video=video)),
         }
 
 

@@ -44,10 +44,11 @@ type Pair = tuple[Side, Side]
 """Ours, and then a peer."""
 
 
-def compare(sides: Pair, measure: Callable[[Side], Cost], rounds: int = 3) -> Row:
-    """Measure the sides in turn, and keep each one's best round: a busy machine only adds time."""
+def compare(sides: Pair, measure: Callable[[Side], Cost], rounds: int) -> Row:
+    """Measure the sides in turn, and keep the round with the median ratio. A shared machine's speed
+    changes within seconds, so only times that were taken back to back can be compared."""
     measured = [[measure(side) for side in sides] for _ in range(rounds)]
-    ours, peer = (min(costs, key=lambda c: c.cpu_ms) for costs in zip(*measured, strict=True))
+    ours, peer = sorted(measured, key=lambda pair: pair[0].cpu_ms / pair[1].cpu_ms)[rounds // 2]
     return {
         "ms": ours.cpu_ms,
         **({"p99 ms": ours.p99_ms} if ours.p99_ms else {}),
