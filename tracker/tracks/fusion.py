@@ -1,11 +1,13 @@
 """The whole pipeline for one face: Algorithm 1 of the fusion paper, with the AAM inside it."""
 
+from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement, head_of
 from tracker.imaging.points import POINT_COUNT, Shape
 from tracker.landmarks.aam.motion_start import motion_start
 from tracker.landmarks.aam.views import FRONT
 from tracker.landmarks.aam_refiner import AamRefiner
 from tracker.landmarks.alignment import Aligner, Fit
+from tracker.landmarks.reading import Reading
 from tracker.landmarks.switches import Switches
 from tracker.tracks.compressive.classifier import Measurable
 from tracker.tracks.compressive.tracker import CompressiveTracker
@@ -17,7 +19,7 @@ _KEEP_CONFIDENCE = 0.3
 # A clear face whose template is this like the last frame's is the same face.
 _SAME_TEMPLATE = 0.93
 # A clear face that moves less than this many sizes a frame is looked around only this often.
-_CALM_MOVE, _CALM_MS = 0.025, 250.0
+_CALM_MOVE, _CALM_MS = 0.05, 250.0
 # CT's score must gain this much for each pixel that it strays from the motion estimate.
 _RELUCTANCE = 0.03
 
@@ -35,7 +37,7 @@ class FusionTrack(Track):
     def follow(self, step: Step) -> Lead | None:
         move = self._expected_move()
         self._start = self.shape + move
-        if self._is_calm(step, move) and (lead := self._descend(step)) and lead.is_certain:
+        if self._is_calm(move) and (lead := self._descend(step)) and lead.is_certain:
             return lead
         before = self._surroundings
         now = self._surroundings = self._look(step)
@@ -77,14 +79,13 @@ class FusionTrack(Track):
             self._compressive.teach(now, head.centre, step.moment.now_ms)
         self._compressive.learn(Measurable.of(now), head.centre)
 
-    def _is_calm(self, step: Step, move: complex) -> bool:
+    def _is_calm(self, move: complex) -> bool:
         """Whether SDM needs no help to start, so that the surroundings can wait."""
         return (
             self.state is State.TRACKED
             and self._last_fit is not None
             and self._last_fit.is_clear
             and abs(move) < _CALM_MOVE * self.size
-            and step.moment.now_ms - self._looked_ms < _CALM_MS
         )
 
     def _descend(self, step: Step) -> Lead | None:
@@ -102,16 +103,17 @@ class FusionTrack(Track):
         was, now_ms = self.shape, step.moment.now_ms
         reading = self._aligner.read(fit, self._switches.eyes_and_mouth)
         if self._switches.aam:
-            reading = reading._replace(shape=self._refiner.refine(fit, reading.shape))
+            reading = Reading(self._refiner.refine(fit, reading.shape), *reading[1:])
         evidence = self._trust(step, reading, fit.confidence)
         self._last_fit = fit
         if fit.is_clear:
             self._plain_shape = self.shape
-        if self._surroundings is None:
+        if self._surroundings is None or now_ms - self._looked_ms >= _CALM_MS:
             self._surroundings, self._looked_ms = self._look(step), now_ms
         if self._looked_ms == now_ms:  # line 11
             self._compressive.teach(self._surroundings, self.motion.centre, now_ms)
         else:  # an old picture goes along with the face on it
-            origin = self._surroundings.origin + complex((self.shape - was).sum()) / POINT_COUNT
-            self._surroundings = self._surroundings._replace(origin=origin)
+            pixels, origin, pitch = self._surroundings
+            origin += complex((self.shape - was).sum()) / POINT_COUNT
+            self._surroundings = Crop(pixels, origin, pitch)
         return evidence

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
+from tracker.clock import Moment
 from tracker.detection.schedule import Schedule
 from tracker.imaging.placement import Placement, TakenPlaces
 from tracker.imaging.points import Shape
@@ -18,7 +19,7 @@ from tracker.tracks.observer import Observer
 from tracker.tracks.track import Lead, Step, Track
 
 # The looks of a face that plainly follows on are noted this often.
-_CHECK_MS = 250.0
+_CHECK_MS = 400.0
 # For this long after it was last reported, a track's gate is searched on every frame. That of
 # a face that the caller chose is searched until the track ends.
 _WATCHED_MS = 1500.0
@@ -66,36 +67,25 @@ class TrackSet:
         self._forget()
         evidence, seen = self._follow(step, observer)
         taken = TakenPlaces(Placement.of_shape(track.shape) for track in evidence)
-        seen.sort(key=lambda o: -o.face_logit)  # of two fits in one place, the plainer is in front
-        seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
         seekers = [track for track in self.tracks if track not in evidence]
-        watched = [
-            t for t in seekers if t.is_reported or t.chosen or t.absent_ms(moment) < _WATCHED_MS
-        ]
-        # After a seek no box follows on from the last frame, so only a face will do.
-        proposals = {t: head for t in watched if not moment.is_seek and (head := t.propose(step))}
-        # A face that will get a place if it stays is watched too.
-        room = max_faces - len(evidence)
-        watched += [
-            track
-            for track in seekers
-            if not track.id
-            and (room > 0 or any(places.outranks(track, held, math.inf) for held in evidence))
-        ]
-        for track in watched:
-            seen += observer.in_gate(track.motion, proposals.get(track), taken)
+        room, proposals = max_faces - len(evidence), dict[Track, Placement]()
+        if seekers:
+            seen.sort(key=lambda o: -o.face_logit)  # of two in one place, the plainer is in front
+            seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
+            watched = _watched(seekers, list(evidence), room, moment)
+            # After a seek no box follows on from the last frame, so only a face will do.
+            proposals = {
+                track: head
+                for track in watched
+                if track.id and not moment.is_seek and (head := track.propose(step))
+            }
+            for track in watched:
+                seen += observer.in_gate(track.motion, proposals.get(track), taken)
         if admits:
             seen += newcomers.search(observer, schedule, taken, list(evidence), seekers, room)
-        seen = [
-            o for o in seen if o.fit or (not moment.is_seek and o.head_logit > _KEEP_HEAD_LOGIT)
-        ]
-        matches = self._associate(seekers, seen)
-        heads = [track.motion.head for track in evidence] + [o.head for o in seen if o.fit]
-        matches |= self._confirm(observer, proposals, matches, heads)
-        matched = {id(observation) for observation in matches.values()}
-        for observation in seen:
-            if observation.fit and observation.is_strong and id(observation) not in matched:
-                matches[self.add(observation.fit.shape, moment.now_ms)] = observation
+        matches = {}
+        if seen or proposals:
+            matches = self._match(observer, list(evidence), seekers, seen, proposals)
         if placed := self._conclude(step, evidence, matches, max_faces, schedule.is_cut):
             schedule.note_roll(max(placed, key=lambda track: track.size).motion.axis)
 
@@ -129,6 +119,28 @@ class TrackSet:
             return False
         track.appearance.remember(seen.descriptor, seen.is_plain, observer.now_ms)
         return True
+
+    def _match(
+        self,
+        observer: Observer,
+        holders: list[Track],
+        seekers: list[Track],
+        seen: list[Observation],
+        proposals: dict[Track, Placement],
+    ) -> dict[Track, Observation]:
+        """What each seeker has found, and a new track for each plain face that is left over."""
+        moment = observer.step.moment
+        seen = [
+            o for o in seen if o.fit or (not moment.is_seek and o.head_logit > _KEEP_HEAD_LOGIT)
+        ]
+        matches = self._associate(seekers, seen)
+        heads = [track.motion.head for track in holders] + [o.head for o in seen if o.fit]
+        matches |= self._confirm(observer, proposals, matches, heads)
+        matched = {id(observation) for observation in matches.values()}
+        for observation in seen:
+            if observation.fit and observation.is_strong and id(observation) not in matched:
+                matches[self.add(observation.fit.shape, moment.now_ms)] = observation
+        return matches
 
     def _associate(self, tracks: list[Track], seen: list[Observation]) -> dict[Track, Observation]:
         """Faces with landmarks go first. The rest may continue a track, but not start one."""
@@ -205,6 +217,8 @@ class TrackSet:
         is_cut: bool,
     ) -> list[Track]:
         placed = [track for track in present if track.is_reported]
+        if len(placed) == len(present):
+            return placed
         absent = [track for track in self.tracks if track.id and track not in present]
         reserved = [t for t in absent if places.is_reserved(t, now_ms - t.reported_ms, is_cut)]
         for track in sorted((t for t in present if not t.is_reported), key=places.by_claim):
@@ -231,6 +245,17 @@ class TrackSet:
             unreported = [track for track in self.tracks if not track.is_reported]
             for track in sorted(unreported, key=lambda t: -t.face_seen_ms)[_MOST_UNREPORTED:]:
                 self.tracks.remove(track)
+
+
+def _watched(seekers: list[Track], holders: list[Track], room: int, moment: Moment) -> list[Track]:
+    """The tracks whose gates are searched on this frame."""
+    missed = [t for t in seekers if t.is_reported or t.chosen or t.absent_ms(moment) < _WATCHED_MS]
+    # A face that will get a place if it stays is watched too.
+    return missed + [
+        track
+        for track in seekers
+        if not track.id and (room > 0 or any(places.outranks(track, t, math.inf) for t in holders))
+    ]
 
 
 def _is_crowded(head: Placement, track: Track, others: list[Track]) -> bool:
