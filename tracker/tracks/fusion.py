@@ -16,10 +16,11 @@ from tracker.tracks.track import Lead, Step, Track
 
 # Landmarks that follow on from the last frame are kept down to this confidence.
 _KEEP_CONFIDENCE = 0.3
-# A clear face whose template is this like the last frame's is the same face.
-_SAME_TEMPLATE = 0.93
-# A clear face that moves less than this many sizes a frame is looked around only this often.
-_CALM_MOVE, _CALM_MS = 0.05, 250.0
+# A face whose template is this like the last frame's has not been disturbed. For one that is
+# partly hidden it must be closer, since what hides it is in the template too.
+_SAME_TEMPLATE, _SAME_IF_HIDDEN = 0.93, 0.97
+# Such a face that moves less than this many sizes a frame is looked around only this often.
+_CALM_MOVE, _CALM_MS = 0.025, 250.0
 # CT's score must gain this much for each pixel that it strays from the motion estimate.
 _RELUCTANCE = 0.03
 
@@ -37,7 +38,7 @@ class FusionTrack(Track):
     def follow(self, step: Step) -> Lead | None:
         move = self._expected_move()
         self._start = self.shape + move
-        if self._is_calm(move) and (lead := self._descend(step)) and lead.is_certain:
+        if self._is_calm(move) and (lead := self._descend(step)) and lead.is_steady:
             return lead
         before = self._surroundings
         now = self._surroundings = self._look(step)
@@ -84,7 +85,7 @@ class FusionTrack(Track):
         return (
             self.state is State.TRACKED
             and self._last_fit is not None
-            and self._last_fit.is_clear
+            and _is_steady(self._last_fit)
             and abs(move) < _CALM_MOVE * self.size
         )
 
@@ -96,8 +97,8 @@ class FusionTrack(Track):
         fit = self._aligner.align(step.frame, place, last.template, last.view)
         if fit is None or fit.confidence < _KEEP_CONFIDENCE:
             return None
-        is_certain = fit.is_clear and fit.features.template_similarity > _SAME_TEMPLATE
-        return Lead(head_of(fit.shape), fit, is_certain)
+        is_steady = _is_steady(fit)
+        return Lead(head_of(fit.shape), fit, is_steady and fit.is_clear, is_steady)
 
     def _settle(self, step: Step, fit: Fit) -> Evidence:
         was, now_ms = self.shape, step.moment.now_ms
@@ -117,3 +118,7 @@ class FusionTrack(Track):
             origin += complex((self.shape - was).sum()) / POINT_COUNT
             self._surroundings = Crop(pixels, origin, pitch)
         return evidence
+
+
+def _is_steady(fit: Fit) -> bool:
+    return fit.features.template_similarity > (_SAME_TEMPLATE if fit.is_clear else _SAME_IF_HIDDEN)

@@ -32,7 +32,7 @@ class Observer:
         self._aligner, self._frame = aligner, step.frame
 
     def of_lead(self, lead: Lead) -> Observation:
-        models, (head, fit, _) = self._aligner.models, lead
+        models, head, fit = self._aligner.models, lead.head, lead.fit
         logit, _, descriptor = view_head(models.descriptor, self._frame, head)
         # A stranger who takes over a track's fit at a cut is as plain as any detection.
         is_strong = is_strong_alone(fit)

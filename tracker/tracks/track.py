@@ -37,6 +37,8 @@ class Lead(NamedTuple):
     fit: Fit | None
     is_certain: bool
     """Whether it follows on from the last frame so plainly that nobody need ask who it is."""
+    is_steady: bool = False
+    """Whether it has changed so little that the question can wait a few frames."""
 
 
 class Track(ABC):

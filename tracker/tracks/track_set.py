@@ -18,8 +18,9 @@ from tracker.tracks.motion import BOX_NOISE
 from tracker.tracks.observer import Observer
 from tracker.tracks.track import Lead, Step, Track
 
-# The looks of a face that plainly follows on are noted this often.
-_CHECK_MS = 400.0
+# The looks of a face that plainly follows on are noted this often, and those of one that is
+# only steady are checked this often.
+_NOTE_MS, _CHECK_MS = 250.0, 90.0
 # For this long after it was last reported, a track's gate is searched on every frame. That of
 # a face that the caller chose is searched until the track ends.
 _WATCHED_MS = 1500.0
@@ -111,7 +112,8 @@ class TrackSet:
     def _is_own(
         self, track: Track, lead: Lead, observer: Observer, refuse: Callable[[Observation], None]
     ) -> bool:
-        if lead.is_certain and observer.now_ms - track.appearance.seen_ms < _CHECK_MS:
+        patience_ms = _NOTE_MS if lead.is_certain else _CHECK_MS * lead.is_steady
+        if observer.now_ms - track.appearance.seen_ms < patience_ms:
             return True
         seen = observer.of_lead(lead)
         if not lead.is_certain and self.cost_of(track, seen) > 0:
