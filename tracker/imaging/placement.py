@@ -55,6 +55,10 @@ class Placement(NamedTuple):
         """Whether the two are too close to be two faces that can both be seen."""
         return self.distance(other) < 0.42 and self.size_ratio(other) < 3.5
 
+    def covers(self, other: Placement) -> bool:
+        """Whether the other's centre lies on this head, hair included."""
+        return abs((other.centre - self.centre) / self.axis + 0.35j) < 0.55
+
     @classmethod
     def of_shape(cls, shape: Shape) -> Placement:
         return cls(*centre_and_axis(shape))

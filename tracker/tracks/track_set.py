@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import combinations
 
 from tracker.clock import Moment
 from tracker.detection.schedule import Schedule
@@ -15,6 +14,7 @@ from tracker.tracks.appearance import ASSUMED_SIMILARITY
 from tracker.tracks.association import Observation, assign, cost
 from tracker.tracks.life_cycle import Evidence, State
 from tracker.tracks.motion import BOX_NOISE
+from tracker.tracks.neighbours import contested, in_view, is_behind, is_crowded, may_be_one_of
 from tracker.tracks.observer import Observer
 from tracker.tracks.track import Lead, Step, Track
 
@@ -25,10 +25,8 @@ _NOTE_MS, _CHECK_MS = 250.0, 90.0
 # a face that the caller chose is searched until the track ends.
 _WATCHED_MS = 1500.0
 _MOST_UNREPORTED = 64
-# A head within this many sizes of another is partly hidden by it, and looks like both. If an
-# id went missing within reach, such a head waits up to this long for a clear look before it gets
-# a new one.
-_CROWDED, _HIDING_REACH, _CROWDED_MS = 1.3, 3.0, 1500.0
+# A crowded head that may be a missing one waits this long for a clear look before it gets a new id.
+_CROWDED_MS = 1500.0
 # A track with no id gives its face up to a missing one that costs less than this.
 _GIVING_WAY = -1.0
 # A box begins to coast from the first of these logits of a head, and goes on down to the second.
@@ -95,15 +93,11 @@ class TrackSet:
     ) -> tuple[dict[Track, Evidence], list[Observation]]:
         """The tracks that simply go on, and the faces that their tracks are not sure to own."""
         leads = {t: lead for t in self.tracks if t.is_reported and (lead := t.follow(step))}
-        contested = {
-            track
-            for pair in combinations(leads, 2)
-            if leads[pair[0]].head.coincides(leads[pair[1]].head)
-            for track in pair
-        }
+        leads = in_view(leads)
+        in_dispute = contested(leads)
         evidence, doubtful = {}, []
         for track, lead in leads.items():
-            if track in contested:
+            if track in in_dispute:
                 doubtful.append(observer.of_lead(lead))
             elif self._is_own(track, lead, observer, doubtful.append):
                 evidence[track] = track.accept(step, lead)
@@ -131,12 +125,14 @@ class TrackSet:
         proposals: dict[Track, Placement],
     ) -> dict[Track, Observation]:
         """What each seeker has found, and a new track for each plain face that is left over."""
-        moment = observer.step.moment
+        moment, heads = observer.step.moment, [track.motion.head for track in holders]
+        proposals = {t: head for t, head in proposals.items() if not is_behind(head, heads)}
+        seen = [o for o in seen if o.is_strong or not is_behind(o.head, heads)]
         seen = [
             o for o in seen if o.fit or (not moment.is_seek and o.head_logit > _KEEP_HEAD_LOGIT)
         ]
         matches = self._associate(seekers, seen)
-        heads = [track.motion.head for track in holders] + [o.head for o in seen if o.fit]
+        heads += [o.head for o in seen if o.fit]
         matches |= self._confirm(observer, proposals, matches, heads)
         matched = {id(observation) for observation in matches.values()}
         for observation in seen:
@@ -190,7 +186,7 @@ class TrackSet:
             [*evidence, *matches], matches, max_faces, moment.now_ms, is_cut
         )
         for track, seen in matches.items():
-            if seen.fit or not _is_crowded(seen.head, track, [*placed, *matches]):
+            if seen.fit or not is_crowded(seen.head, track, [*placed, *matches]):
                 track.appearance.remember(seen.descriptor, seen.is_plain, moment.now_ms)
             evidence[track] = seen.evidence
             if track not in placed:
@@ -224,9 +220,9 @@ class TrackSet:
         absent = [track for track in self.tracks if track.id and track not in present]
         reserved = [t for t in absent if places.is_reserved(t, now_ms - t.reported_ms, is_cut)]
         for track in sorted((t for t in present if not t.is_reported), key=places.by_claim):
-            head, is_new = matches[track].head, now_ms - track.first_seen_ms < _CROWDED_MS
-            may_be_absent = any(head.distance(t.motion.head) < _HIDING_REACH for t in absent)
-            if is_new and not track.id and may_be_absent and _is_crowded(head, track, placed):
+            head = matches[track].head
+            is_new = not track.id and now_ms - track.first_seen_ms < _CROWDED_MS
+            if is_new and may_be_one_of(head, absent) and is_crowded(head, track, placed):
                 continue
             if len(placed) + sum(not 0 < track.id < t.id for t in reserved) < max_faces:
                 placed.append(track)
@@ -258,9 +254,3 @@ def _watched(seekers: list[Track], holders: list[Track], room: int, moment: Mome
         for track in seekers
         if not track.id and (room > 0 or any(places.outranks(track, t, math.inf) for t in holders))
     ]
-
-
-def _is_crowded(head: Placement, track: Track, others: list[Track]) -> bool:
-    return any(
-        head.distance(other.motion.head) < _CROWDED for other in others if other is not track
-    )
