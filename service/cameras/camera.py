@@ -130,7 +130,8 @@ class Camera:
             self._has_news.clear()
             return
         self.state = "live"
-        if not self._throughput.keeps_up_with(len(self._waiting)):
+        span_ms = (self._waiting[-1].timestamp_ms or 0) - (self._waiting[0].timestamp_ms or 0)
+        if not self._throughput.keeps_up_with(len(self._waiting), abs(span_ms) / 1000):
             self._shed(keeping=1)
         picture = self._waiting.popleft()
         self._is_taken.set()

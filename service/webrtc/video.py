@@ -77,7 +77,8 @@ class LiveVideo:
 
     def decode(self, *, colour: bool) -> Pixels:
         with self._lock:
-            count = 1 if self.throughput.keeps_up_with(len(self._backlog)) else len(self._backlog)
+            waiting = len(self._backlog)
+            count = 1 if self.throughput.keeps_up_with(waiting, self._backlog_s()) else waiting
             backlog, self._backlog = self._backlog[:count], self._backlog[count:]
             self._skipped += max(0, len(backlog) - 1)
         newest = None
@@ -110,6 +111,10 @@ class LiveVideo:
             self._backlog = []
         self._decoder = None
         self._claim.resize(0)
+
+    def _backlog_s(self) -> float:
+        stamps = [encoded.rtp_timestamp for encoded in self._backlog] or [0]
+        return (stamps[-1] - stamps[0]) % _RTP_WRAP / _RTP_TICKS_PER_MS / 1000
 
     def _decoder_for(self, codec: str) -> av.VideoCodecContext:
         if self._decoder is None or self._decoder.name != codec:
