@@ -50,3 +50,10 @@ def test_colour_and_layout_change_no_pixel(width, height, origin, scale, roll):
     expected = cut(grey, origin, scale * roll, 24, 16).pixels
     for layout in layouts:
         assert (cut(layout, origin, scale * roll, 24, 16).pixels == expected).all()
+
+
+@seeded
+@given(st.complex_numbers(), st.complex_numbers(), SIDES, SIDES)
+def test_a_crop_at_any_place_holds_only_the_frame_s_own_pixels(origin, step, width, height):
+    wall = np.full((height, width), 77, np.uint8)
+    assert (cut(wall, origin, step, 9, 7).pixels == 77).all()

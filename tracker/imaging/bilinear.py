@@ -16,10 +16,10 @@ def sample_upright(image: Pixels, first: complex, step: float, columns: int, row
     lefts, pairs = np.empty(columns, np.uint32), np.empty(columns, np.uint32)
     shares = np.empty(columns, np.float32)
     for column in range(columns):
-        x = _within(first.real + step * column, width - 1.0)
+        x = within(first.real + step * column, width - 1.0)
         lefts[column], shares[column] = int(x), x - int(x)
     for row in range(rows):
-        y = _within(first.imag + step * row, height - 1.0)
+        y = within(first.imag + step * row, height - 1.0)
         upper, lower, down = image[int(y)], image[math.ceil(y)], int(256 * (y - int(y)) + 0.5)
         for at in range(width):
             blended[at] = (256 - down) * upper[at] + down * lower[at] + 128
@@ -33,8 +33,8 @@ def sample_upright(image: Pixels, first: complex, step: float, columns: int, row
 
 
 @subroutine
-def _within(place: float, last: float) -> float:
-    """Written so that NaN also lands on the image."""
+def within(place: float, last: float) -> float:
+    """From 0 to `last`, NaN included, since kernels do not check their indices."""
     return min(place, last) if place > 0 else 0.0
 
 

@@ -1,6 +1,5 @@
 """Cutting small pictures out of a frame, at a cost that follows their size and not the frame's."""
 
-import math
 from typing import NamedTuple, cast
 
 import cv2
@@ -8,7 +7,7 @@ import numba
 import numpy as np
 from cv2.typing import MatLike
 
-from tracker.imaging.bilinear import sample_grid, sample_upright
+from tracker.imaging.bilinear import sample_grid, sample_upright, within
 from tracker.imaging.kernel import kernel_for, subroutine
 from tracker.imaging.points import Pixels, Shape
 from tracker.imaging.shrinking import shrunk
@@ -56,8 +55,8 @@ def sample(image: MatLike, origin: complex, step: complex, width: int, height: i
 @kernel_for(_ANY_FRAME, numba.complex128, numba.complex128, numba.int64, numba.int64)
 def _cut(frame: Pixels, origin: complex, step: complex, width: int, height: int) -> Pixels:
     across, down = step * (width - 1), step * (height - 1) * 1j
-    stride = round(abs(step) / 2) if abs(step) >= _HALVING_STEP else 0
-    stride = min(max(stride, 0), frame.shape[0] // 2, frame.shape[1] // 2)
+    longest = float(min(frame.shape[0], frame.shape[1]) // 2)
+    stride = round(within(abs(step) / 2, longest)) if abs(step) >= _HALVING_STEP else 0
     block = max(1, 2 * stride)
     left, columns = _span(origin.real, across.real, down.real, block, frame.shape[1])
     top, rows = _span(origin.imag, across.imag, down.imag, block, frame.shape[0])
@@ -80,7 +79,6 @@ def _span(start: float, first: float, second: float, block: int, limit: int) -> 
     """The first pixel and the number of the whole blocks that a parallelogram needs on one axis.
     There is always one, and none is outside."""
     blocks = limit // block
-    low = math.floor((start + min(first, 0.0) + min(second, 0.0)) / block) - 1
-    high = math.ceil((start + max(first, 0.0) + max(second, 0.0)) / block) + 2
-    low = min(max(low, 0), blocks - 1)
-    return low * block, max(min(high, blocks) - low, 1)
+    low = int(within((start + min(first, 0.0) + min(second, 0.0)) / block - 1, blocks - 1.0))
+    high = int(within((start + max(first, 0.0) + max(second, 0.0)) / block + 3, float(blocks)))
+    return low * block, max(high - low, 1)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.imaging.bilinear import within
 from tracker.imaging.kernel import short_kernel, subroutine
 from tracker.imaging.points import Floats, Pixels, Shape
 from tracker.landmarks.sdm.face_crop import CROP_PX
@@ -102,7 +103,7 @@ def _cells(maps: Maps, shape: Shape, cell_px: float) -> Floats:
         for cell in range(9):
             x = (shape[point].real + (cell % 3 - 1) * cell_px - 0.5) / 2
             y = (shape[point].imag + (cell // 3 - 1) * cell_px - 0.5) / 2
-            x, y = min(max(x, 0.0), _SIDE - 1.01), min(max(y, 0.0), _SIDE - 1.01)
+            x, y = within(x, _SIDE - 1.01), within(y, _SIDE - 1.01)
             for half in range(2):
                 to = np.uint64(18 * point + 2 * cell + half)
                 for corner, offset in enumerate((0, 1, _SIDE, _SIDE + 1)):
