@@ -1,6 +1,7 @@
 """The WebRTC publishers of this process: at most one for each session."""
 
 import asyncio
+import gc
 from contextlib import AsyncExitStack
 from ipaddress import ip_address
 from typing import NamedTuple
@@ -15,6 +16,10 @@ from service.webrtc import workarounds
 from service.webrtc.descriptions import checked_offer
 from service.webrtc.peer import REPLACED, Peer
 
+# aiortc leaves a closed connection as a cycle of old objects. Left to itself, Python lets hundreds
+# of them pile up before it collects any.
+_CLOSED_PER_COLLECTION = 20
+
 
 class _Publisher(NamedTuple):
     session: Session
@@ -26,7 +31,7 @@ class Peers:
         self._settings = settings
         self._registry = registry
         self._publishers: dict[asyncio.Task[None], _Publisher] = {}
-        self._answering = 0
+        self._answering = self._closed = 0
         if ports := settings.udp_ports:
             workarounds.use_udp_ports(range(ports[0], ports[1] + 1))
 
@@ -82,7 +87,13 @@ class Peers:
         self._displace(session)  # of two offers at once, the later one stays
         task = asyncio.create_task(run())
         self._publishers[task] = _Publisher(session, peer)
-        task.add_done_callback(self._publishers.pop)
+        task.add_done_callback(self._forget)
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        del self._publishers[task]
+        self._closed += 1
+        if self._closed % _CLOSED_PER_COLLECTION == 0:
+            gc.collect()
 
     def _displace(self, session: Session) -> list[Peer]:
         peers = [peer for each, peer in self._publishers.values() if each is session]
