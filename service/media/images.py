@@ -10,7 +10,6 @@ from typing import cast
 
 import cv2
 import numpy as np
-from cv2.typing import MatLike
 from PIL import ExifTags, Image
 from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
@@ -77,6 +76,7 @@ _MISTAKES = [
     (rb"[\s -~]+$", "text", _SEND_BYTES),
 ]
 _SIGNATURE_BYTES = 256
+_BAND_PIXELS = 250_000
 
 # Each scan of a progressive JPEG is a pass over all its pixels. Encoders write about ten.
 _MAX_JPEG_SCANS = 500
@@ -198,7 +198,7 @@ def _damaged(name: str) -> DecodeError:
     )
 
 
-def _from_pillow(data: bytes, header: ImageHeader, colour: bool) -> MatLike:
+def _from_pillow(data: bytes, header: ImageHeader, colour: bool) -> Pixels:
     # The parser that vouched for the size also decodes, so no second one can disagree.
     file = _open(data, header.format)
     deep = deep_pixels(file, data)
@@ -207,7 +207,17 @@ def _from_pillow(data: bytes, header: ImageHeader, colour: bool) -> MatLike:
     if (turn := _turn_of(file)) is not None:
         image = image.transpose(turn)
     image.info.pop("transparency", None)  # The colour under transparent pixels is kept.
-    return from_rgb(np.asarray(image if image.mode == "RGB" else image.convert("RGB")), colour)
+    return _as_frame(image, colour)
+
+
+def _as_frame(image: Image.Image, colour: bool) -> Pixels:
+    """In bands, since Pillow stops every other thread while it hands over a picture's bytes."""
+    (width, height), rows = image.size, max(_BAND_PIXELS // image.width, 1)
+    frame = np.empty((height, width, 3) if colour else (height, width), np.uint8)
+    for top in range(0, height, rows):
+        band = image.crop((0, top, width, min(top + rows, height))).convert("RGB")
+        frame[top : top + rows] = from_rgb(np.asarray(band), colour)
+    return frame
 
 
 def _turn_of(file: ImageFile) -> Image.Transpose | None:
