@@ -152,5 +152,4 @@ def _by_level(tiles: list[Tile]) -> Sequence[Sequence[Tile]]:
     def level(tile: Tile) -> tuple[bool, float, float, float]:
         return tile.is_unusual, -tile.step, tile.up.real, tile.up.imag
 
-    ordered = sorted(dict.fromkeys(tiles), key=level)
-    return [list(same) for _, same in groupby(ordered, level)] if tiles else []
+    return [list(same) for _, same in groupby(sorted(dict.fromkeys(tiles), key=level), level)]

@@ -76,13 +76,11 @@ class TakenPlaces:
 
     def __init__(self, places: Iterable[Placement] = ()) -> None:
         self._grids: dict[int, dict[tuple[int, int], list[Placement]]] = {}
-        self._unsorted = list(places)
-        """Most frames never ask, so these go into the grids only once one does."""
+        for place in places:
+            self._add(place)
 
     def __contains__(self, place: Placement) -> bool:
         """Whether it coincides with one that is taken."""
-        while self._unsorted:
-            self._add(self._unsorted.pop())
         octave = math.frexp(place.size)[1]
         for other_octave, grid in self._grids.items():
             if abs(other_octave - octave) <= 2:

@@ -28,9 +28,6 @@ _MOVING_PARTS = np.array(
     [{"bro": (1, 1), "eye": (3, 4)}.get(name[:3], (5, 5)) for name in EXPRESSIONS]
 )
 
-# A reading's shape, rotation, pupils and expression.
-type _Parts = tuple[Shape, Doubles, Shape, Doubles]
-
 
 def steady(
     shown: Reading,
@@ -45,26 +42,24 @@ def steady(
         return measured
     # At first it takes the mean of all readings so far, so that the first one's noise soon goes.
     least_gain = 1 - math.exp(-elapsed_ms / min(_SETTLING_MS * strength, age_ms + elapsed_ms + 1))
-    before = shown.shape, shown.rotation, shown.pupils, shown.expression
-    now = measured.shape, measured.rotation, measured.pupils, measured.expression
-    shape, rotation, pupils, expression = _smooth_all(before, now, size, strength, least_gain)
-    return Reading(shape, measured.visibility, rotation, pupils, expression)
+    return _smooth_reading(shown, measured, size, strength, least_gain)
 
 
 @short_kernel
-def _smooth_all(
-    shown: _Parts, measured: _Parts, size: float, strength: float, least: float
-) -> _Parts:
-    shape, gains = _smooth(shown[0], measured[0], size * strength, least)
+def _smooth_reading(
+    shown: Reading, measured: Reading, size: float, strength: float, least: float
+) -> Reading:
+    shape, gains = _smooth(shown.shape, measured.shape, size * strength, least)
     rigid_before, rigid = np.empty(len(RIGID), np.complex128), np.empty(len(RIGID), np.complex128)
     for index, point in enumerate(RIGID):
-        rigid_before[index], rigid[index] = shown[0][point], shape[point]
-    carried = rolled(shown[1], similarity_between(rigid_before, rigid)[1])
-    return (
+        rigid_before[index], rigid[index] = shown.shape[point], shape[point]
+    carried = rolled(shown.rotation, similarity_between(rigid_before, rigid)[1])
+    return Reading(
         shape,
-        _smooth_rotation(carried, measured[1], strength, least),
-        _smooth_pupils(shown[0], shown[2], shape, measured[2], size * strength, least),
-        _smooth_expression(shown[3], measured[3], gains, strength, least),
+        measured.visibility,
+        _smooth_rotation(carried, measured.rotation, strength, least),
+        _smooth_pupils(shown.shape, shown.pupils, shape, measured.pupils, size * strength, least),
+        _smooth_expression(shown.expression, measured.expression, gains, strength, least),
     )
 
 

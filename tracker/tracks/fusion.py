@@ -1,13 +1,11 @@
 """The whole pipeline for one face: Algorithm 1 of the fusion paper, with the AAM inside it."""
 
-from tracker.imaging.crops import Crop
 from tracker.imaging.placement import Placement, head_of
 from tracker.imaging.points import POINT_COUNT, Shape
 from tracker.landmarks.aam.motion_start import motion_start
 from tracker.landmarks.aam.views import FRONT
 from tracker.landmarks.aam_refiner import AamRefiner
 from tracker.landmarks.alignment import Aligner, Fit
-from tracker.landmarks.reading import Reading
 from tracker.landmarks.switches import Switches
 from tracker.tracks.compressive.classifier import Measurable
 from tracker.tracks.compressive.tracker import CompressiveTracker
@@ -104,7 +102,7 @@ class FusionTrack(Track):
         was, now_ms = self.shape, step.moment.now_ms
         reading = self._aligner.read(fit, self._switches.eyes_and_mouth)
         if self._switches.aam:
-            reading = Reading(self._refiner.refine(fit, reading.shape), *reading[1:])
+            reading = reading._replace(shape=self._refiner.refine(fit, reading.shape))
         evidence = self._trust(step, reading, fit.confidence)
         self._last_fit = fit
         if fit.is_clear:
@@ -114,9 +112,8 @@ class FusionTrack(Track):
         if self._looked_ms == now_ms:  # line 11
             self._compressive.teach(self._surroundings, self.motion.centre, now_ms)
         else:  # an old picture goes along with the face on it
-            pixels, origin, pitch = self._surroundings
-            origin += complex((self.shape - was).sum()) / POINT_COUNT
-            self._surroundings = Crop(pixels, origin, pitch)
+            origin = self._surroundings.origin + complex((self.shape - was).sum()) / POINT_COUNT
+            self._surroundings = self._surroundings._replace(origin=origin)
         return evidence
 
 

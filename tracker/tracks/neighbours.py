@@ -14,8 +14,6 @@ _HIDING_REACH = 3.0
 
 def in_view(leads: dict[Track, Lead]) -> dict[Track, Lead]:
     """As a face passes behind another, its fit may stay on that one's hair. Those are left out."""
-    if len(leads) < 2:
-        return leads
     plain = [lead.head for lead in leads.values() if is_strong_alone(lead.fit)]
     return {t: it for t, it in leads.items() if it.head in plain or not is_behind(it.head, plain)}
 

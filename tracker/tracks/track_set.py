@@ -65,26 +65,23 @@ class TrackSet:
                 track.advance(Evidence.NOTHING, False, moment)
         self._forget()
         evidence, seen = self._follow(step, observer)
-        taken = TakenPlaces(Placement.of_shape(track.shape) for track in evidence)
+        holders, room = list(evidence), max_faces - len(evidence)
+        taken = TakenPlaces(Placement.of_shape(track.shape) for track in holders)
+        seen.sort(key=lambda o: -o.face_logit)  # of two fits in one place, the plainer is in front
+        seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
         seekers = [track for track in self.tracks if track not in evidence]
-        room, proposals = max_faces - len(evidence), dict[Track, Placement]()
-        if seekers:
-            seen.sort(key=lambda o: -o.face_logit)  # of two in one place, the plainer is in front
-            seen = [o for o in seen if o.fit is not None and taken.claim(o.fit.placement)]
-            watched = _watched(seekers, list(evidence), room, moment)
-            # After a seek no box follows on from the last frame, so only a face will do.
-            proposals = {
-                track: head
-                for track in watched
-                if track.id and not moment.is_seek and (head := track.propose(step))
-            }
-            for track in watched:
-                seen += observer.in_gate(track.motion, proposals.get(track), taken)
+        watched = _watched(seekers, holders, room, moment)
+        # After a seek no box follows on from the last frame, so only a face will do.
+        proposals = {
+            t: head for t in watched if t.id and not moment.is_seek and (head := t.propose(step))
+        }
+        for track in watched:
+            seen += observer.in_gate(track.motion, proposals.get(track), taken)
         if admits:
-            seen += newcomers.search(observer, schedule, taken, list(evidence), seekers, room)
+            seen += newcomers.search(observer, schedule, taken, holders, seekers, room)
         matches = {}
         if seen or proposals:
-            matches = self._match(observer, list(evidence), seekers, seen, proposals)
+            matches = self._match(observer, holders, seekers, seen, proposals)
         if placed := self._conclude(step, evidence, matches, max_faces, schedule.is_cut):
             schedule.note_roll(max(placed, key=lambda track: track.size).motion.axis)
 
@@ -215,8 +212,6 @@ class TrackSet:
         is_cut: bool,
     ) -> list[Track]:
         placed = [track for track in present if track.is_reported]
-        if len(placed) == len(present):
-            return placed
         absent = [track for track in self.tracks if track.id and track not in present]
         reserved = [t for t in absent if places.is_reserved(t, now_ms - t.reported_ms, is_cut)]
         for track in sorted((t for t in present if not t.is_reported), key=places.by_claim):

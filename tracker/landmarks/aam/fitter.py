@@ -80,13 +80,12 @@ def solve(
             by_x, by_y = xx * xs[row] + xy * ys[row], xy * xs[row] + yy * ys[row]
             for column in range(unknowns):
                 hessian[row, column] += by_x * xs[column] + by_y * ys[column]
-    return _solve_positive(hessian, gradient)
+    return -_solve_positive(hessian, gradient)
 
 
 @subroutine
 def _solve_positive(matrix: Doubles, vector: Doubles) -> Doubles:
-    """The x of matrix x + vector = 0, by Cholesky's method in place. numba's own needs SciPy, which
-    nothing else at run time does."""
+    """Cholesky's method in place. numba's own needs SciPy, which nothing else at run time does."""
     size = len(vector)
     for row in range(size):
         for column in range(row + 1):
@@ -98,8 +97,8 @@ def _solve_positive(matrix: Doubles, vector: Doubles) -> Doubles:
             else:
                 matrix[row, row] = np.sqrt(max(rest, 1e-9))
         for index in range(row):
-            vector[row] += matrix[row, index] * vector[index]
-        vector[row] /= -matrix[row, row]
+            vector[row] -= matrix[row, index] * vector[index]
+        vector[row] /= matrix[row, row]
     for row in range(size - 1, -1, -1):
         vector[row] /= matrix[row, row]
         for index in range(row):
