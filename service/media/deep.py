@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import TiffImagePlugin as Tiff
 from PIL.ImageFile import ImageFile
 
+from service.media.bands import in_bands
 from service.media.errors import UnsupportedFormatError
 from tracker.imaging.points import Pixels
 
@@ -28,7 +29,7 @@ def deep_pixels(file: ImageFile, data: bytes) -> Pixels | None:
     """The picture in grey or RGB, or None if Pillow is to read it with 8 bits."""
     is_tiled = Tiff.TILEWIDTH in getattr(file, "tag_v2", ())  # FFmpeg would give it as black
     if file.mode.startswith(("I", "F")):
-        samples = np.array(file)
+        samples = in_bands(file, np.asarray)
     elif has_colour_floats(file):
         if is_tiled:
             raise UnsupportedFormatError("tiles of colour floats are not read; save it in strips")

@@ -22,6 +22,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 from pillow_heif.as_plugin import HeifImageFile
 
+from service.media.bands import in_bands
 from service.media.deep import deep_pixels, has_colour_floats
 from service.media.errors import DecodeError, TooManyPixelsError, UnsupportedFormatError
 from service.media.pixels import from_rgb
@@ -76,7 +77,6 @@ _MISTAKES = [
     (rb"[\s -~]+$", "text", _SEND_BYTES),
 ]
 _SIGNATURE_BYTES = 256
-_BAND_PIXELS = 250_000
 
 # Each scan of a progressive JPEG is a pass over all its pixels. Encoders write about ten.
 _MAX_JPEG_SCANS = 500
@@ -207,17 +207,7 @@ def _from_pillow(data: bytes, header: ImageHeader, colour: bool) -> Pixels:
     if (turn := _turn_of(file)) is not None:
         image = image.transpose(turn)
     image.info.pop("transparency", None)  # The colour under transparent pixels is kept.
-    return _as_frame(image, colour)
-
-
-def _as_frame(image: Image.Image, colour: bool) -> Pixels:
-    """In bands, since Pillow stops every other thread while it hands over a picture's bytes."""
-    (width, height), rows = image.size, max(_BAND_PIXELS // image.width, 1)
-    frame = np.empty((height, width, 3) if colour else (height, width), np.uint8)
-    for top in range(0, height, rows):
-        band = image.crop((0, top, width, min(top + rows, height))).convert("RGB")
-        frame[top : top + rows] = from_rgb(np.asarray(band), colour)
-    return frame
+    return in_bands(image, lambda band: from_rgb(np.asarray(band.convert("RGB")), colour))
 
 
 def _turn_of(file: ImageFile) -> Image.Transpose | None:
